@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace retick {
+
+std::string_view version() { return RETICK_VERSION; }
+
+}  // namespace retick

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string_view>
+
+namespace retick {
+
+std::string_view version();
+
+}  // namespace retick

@@ -1,0 +1,1 @@
+retick_library(engine PUBLIC retick::schemas PRIVATE OpenSSL::Crypto)

@@ -1,0 +1,61 @@
+// Small bridges between FlatBuffers and the standard library.
+#pragma once
+
+#include <flatbuffers/flatbuffers.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace retick {
+
+// An absent string or vector reads as an empty one.
+inline std::string_view view(const flatbuffers::String* text) {
+  return text != nullptr ? text->string_view() : std::string_view();
+}
+template <typename Scalar>
+  requires std::is_arithmetic_v<Scalar> || std::is_enum_v<Scalar>
+std::span<const Scalar> view(const flatbuffers::Vector<Scalar>* vector) {
+  return vector != nullptr ? std::span(vector->data(), vector->size()) : std::span<const Scalar>();
+}
+template <typename Struct>
+std::span<const Struct> view(const flatbuffers::Vector<const Struct*>* vector) {
+  if (vector == nullptr || vector->size() == 0) return {};
+  return {vector->Get(0), vector->size()};
+}
+
+inline ByteView view(const flatbuffers::FlatBufferBuilder& finished) {
+  return {finished.GetBufferPointer(), finished.GetSize()};
+}
+
+// The root of bytes from outside, or null if they are not a well-formed T.
+template <typename T>
+const T* verified_root(ByteView bytes) {
+  // The verifier checks alignment within the buffer but not of it, and its default limit on tables is too low.
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 8 != 0 || bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) {
+    return nullptr;
+  }
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size(), /*max_depth=*/16, /*max_tables=*/1U << 24U);
+  return verifier.VerifyBuffer<T>(nullptr) ? flatbuffers::GetRoot<T>(bytes.data()) : nullptr;
+}
+
+// Embeds one finished buffer in another, aligned so that it can be read in place.
+inline flatbuffers::Offset<flatbuffers::Vector<std::uint8_t>> embed(flatbuffers::FlatBufferBuilder& builder,
+                                                                    ByteView bytes) {
+  if (bytes.empty()) return 0;
+  builder.Align(8);
+  builder.ForceVectorAlignment(bytes.size(), 1, 8);
+  return builder.CreateVector(bytes.data(), bytes.size());
+}
+
+// Finishes a native object, such as a JobSpecT, as a buffer of its own.
+template <typename Native>
+Bytes pack(const Native& native) {
+  flatbuffers::FlatBufferBuilder builder(256);
+  builder.Finish(Native::TableType::Pack(builder, &native));
+  return Bytes(view(builder));
+}
+
+}  // namespace retick

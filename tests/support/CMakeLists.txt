@@ -1,0 +1,1 @@
+retick_library(test_support PUBLIC retick::base)
