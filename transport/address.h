@@ -1,0 +1,35 @@
+// Network addresses as people write them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace retick {
+
+struct Address {
+  std::string host;  // A name, or an IP address without brackets.
+  std::uint16_t port = 0;
+
+  std::string text() const;  // "host:port" or "[::1]:port".
+  bool operator==(const Address&) const = default;
+};
+
+// "host:port", "[::1]:8080" or ":8080". With no host it is 127.0.0.1: every interface must be asked for by name,
+// as 0.0.0.0 or [::].
+Result<Address> parse_address(std::string_view text);
+
+struct ServerUrl {
+  Address address;
+  std::string path_prefix;  // For a server behind a proxy. Still encoded; empty, or "/a/b" with no slash at the end.
+
+  std::string text() const;  // "http://host:port/prefix".
+  bool operator==(const ServerUrl&) const = default;
+};
+
+// "http://host[:port][/prefix]".
+Result<ServerUrl> parse_server_url(std::string_view text);
+
+}  // namespace retick
