@@ -10,10 +10,10 @@
 namespace retick {
 namespace {
 
-static_assert(Text::kSaltSize == crypto_generichash_blake2b_SALTBYTES);
+static_assert(TextView::kSaltSize == crypto_generichash_blake2b_SALTBYTES);
 
-std::array<std::uint8_t, Text::kDigestSize> blake2b(ByteView salt, ByteView bytes) {
-  std::array<std::uint8_t, Text::kDigestSize> digest;
+std::array<std::uint8_t, TextView::kDigestSize> blake2b(ByteView salt, ByteView bytes) {
+  std::array<std::uint8_t, TextView::kDigestSize> digest;
   crypto_generichash_blake2b_salt_personal(digest.data(), digest.size(), bytes.data(), bytes.size(), nullptr, 0,
                                            salt.data(), nullptr);
   return digest;
@@ -21,13 +21,17 @@ std::array<std::uint8_t, Text::kDigestSize> blake2b(ByteView salt, ByteView byte
 
 }  // namespace
 
-Text Text::seal(ByteView bytes) {
-  if (bytes.empty()) return {};
-  std::array<std::uint8_t, kSaltSize> salt;
-  fill_random(salt);
-  return restore(blake2b(salt, bytes), salt, bytes);
+bool TextView::matches_digest() const {
+  return salt().empty() || std::ranges::equal(digest(), blake2b(salt(), bytes()));
 }
 
-bool Text::matches_digest() const { return salt().empty() || std::ranges::equal(digest(), blake2b(salt(), bytes())); }
+Text Text::seal(ByteView bytes) {
+  Text text;
+  if (bytes.empty()) return text;
+  std::array<std::uint8_t, TextView::kSaltSize> salt;
+  fill_random(salt);
+  text.stored_ = Bytes{blake2b(salt, bytes), salt, bytes};
+  return text;
+}
 
 }  // namespace retick
