@@ -1,0 +1,28 @@
+// Keeps the history's index up with the journal. Only the server that holds the data folder runs one.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "base/result.h"
+
+namespace retick {
+
+class JournalReader;
+
+class Indexer {
+ public:
+  // Touches no file until the first catch_up().
+  Indexer(std::shared_ptr<const JournalReader> journal, const std::filesystem::path& data);
+  ~Indexer();
+
+  // Indexes a bounded amount of what is new, and says whether more is waiting. Call it every second or so, and at once
+  // while it says so, off the loop and from one thread at a time. After a failure it can be called again.
+  Result<bool> catch_up();
+
+ private:
+  class Writer;
+  std::unique_ptr<Writer> writer_;
+};
+
+}  // namespace retick

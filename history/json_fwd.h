@@ -1,0 +1,10 @@
+// Spares headers the cost of Boost.JSON. Whoever uses an answer includes <boost/json/value.hpp>.
+#pragma once
+
+namespace boost::json {
+class object;
+}
+
+namespace retick {
+using JsonObject = boost::json::object;
+}
