@@ -1,0 +1,40 @@
+// The HTTP API, as docs/api.md describes it.
+//
+// Every answer that shows or changes state leaves only once that state is durable. Slow work runs on the Workers.
+// Call it on the loop thread. Destroy the Workers before it, and it before all else that it was given.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "server/commands/start_up.h"
+#include "transport/http/server.h"
+
+namespace retick {
+
+class ExecutorSessions;
+class History;
+class Tokens;
+class Workers;
+
+namespace api {
+struct Services;
+}
+
+class Api {
+ public:
+  // `missing_zones` is what prepare_journal() returned.
+  Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, History& history, Loop& loop, Workers& workers,
+      ZoneNames missing_zones);
+  ~Api();
+
+  // For http::ServerOptions::screen: refuses a request that has no route or no right to it, before its body is read.
+  std::optional<http::Response> screen(const http::Request& request) const;
+  // For http::ServerOptions::handler.
+  void handle(http::Request request, http::Responder responder);
+
+ private:
+  std::unique_ptr<api::Services> services_;
+};
+
+}  // namespace retick
