@@ -18,7 +18,11 @@ struct OffsetChange {
 };
 
 // An IANA zone's offsets from 1970 to 2200, in order. The first entry is at 0. Any thread may call it.
+// A process reads each zone once, so it sees an update of tzdata only after a restart.
 Result<std::vector<OffsetChange>> load_host_zone(std::string_view name);
+
+// Whether the host has a zone of exactly that name. The error suggests a near one.
+Result<> check_zone_name(std::string_view name);
 
 // The IANA name of the host's own zone, from TZ or /etc/localtime; "UTC" if it has none.
 std::string host_zone_name();

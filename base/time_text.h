@@ -9,7 +9,10 @@
 
 namespace retick {
 
-// "250ms", "90s", "1h30m", "2d"; also "0".
+// About a century, so that adding a duration to a time cannot overflow.
+inline constexpr Millis kDurationMax = std::chrono::days{36'500};
+
+// "250ms", "90s", "1h30m", "2d", "1.5h", "2 hours 5 min"; also "0".
 Result<Millis> parse_duration(std::string_view text);
 std::string format_duration(Millis duration);
 
