@@ -11,8 +11,11 @@
 
 namespace retick {
 
+inline constexpr Millis kPeriodMin{10};  // Of `every`.
+
 // A job's slots. It is a view, cheap to make for each question, and owns nothing that it points to.
 // The cost of every answer grows with the days that it spans, never with the slots.
+// Any Instant is a safe argument; slots lie only in the years that RFC 3339 can write, 0 to 9999.
 struct Schedule {
   ScheduleKind kind = ScheduleKind::none;
   const Cron* cron = nullptr;
@@ -24,7 +27,7 @@ struct Schedule {
   const Calendar* calendar = nullptr;
 
   // The first slot strictly after `time`, or kNever. For `delay`, `time` is the end of the previous run: the slot
-  // is a period later, or `start` if `time` is before that, moved to the beginning of the next day not excluded.
+  // is a period later, or `start` if `time` is before it, moved to the beginning of the next day not excluded.
   Instant next(Instant time) const;
 
   // The last slot at or before `time`. A `delay` schedule has no fixed slots, here and in count().
