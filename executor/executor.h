@@ -24,7 +24,6 @@ struct ExecutorOptions {
   std::string server;                // RETICK_SERVER; http://127.0.0.1:8080.
   std::string token;                 // RETICK_TOKEN, unless `token_file` is given.
   std::filesystem::path token_file;  // RETICK_TOKEN_FILE. Read at each dial, so it may appear later.
-  std::filesystem::path ca_file;     // RETICK_CA_FILE; the system's store. For an https server.
   std::string group;                 // RETICK_GROUP; "default".
   std::string name;                  // RETICK_NAME; the host's name.
   std::filesystem::path state;       // RETICK_STATE; $XDG_STATE_HOME/retick/executors/GROUP/NAME.
