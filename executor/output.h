@@ -1,0 +1,55 @@
+// Runs' output on disk. A file only ever grows, so a reader can follow it by offset.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "base/files.h"
+#include "executor/run.h"
+
+namespace retick::executor {
+
+inline constexpr std::size_t kTailSizeMax = std::size_t{16} << 10U;
+
+// Any thread may use it.
+struct OutputFolder {
+  std::filesystem::path root;
+  std::uint64_t limit = 0;  // For each run. The tail is kept however low it is.
+
+  std::filesystem::path file_of(RunKey key) const;
+  std::optional<Runner::OutputPart> read(RunKey key, std::uint64_t offset, std::size_t size_max) const;
+  // What a process that is gone had kept of a run's output.
+  KeptOutput recover(RunKey key) const;
+  // Deletes the files that are closed and were last written longer ago than `age`.
+  void sweep(std::chrono::seconds age, const std::stop_token& stop) const;
+};
+
+// Writes one run's output: its start as it comes, up to the limit or until the disk fails, and its tail at the end.
+// There is no file until there is output.
+class RunOutput {
+ public:
+  RunOutput(const OutputFolder& folder, RunKey key);
+
+  void write(std::string_view bytes);
+  KeptOutput close();
+
+ private:
+  Result<> open_file();
+  void write_head(std::string_view bytes);
+  void write_rest(std::string_view bytes);
+
+  const OutputFolder& folder_;
+  RunKey key_;
+  Fd file_;
+  std::uint64_t head_size_max_;
+  std::uint64_t kept_size_ = 0;
+  std::uint64_t held_back_size_ = 0;  // All that came after the head.
+  std::string failure_;
+  std::string recent_;  // Ends with the tail.
+};
+
+}  // namespace retick::executor
