@@ -61,6 +61,8 @@ class Journal {
 
   // Where it ends now.
   Result<JournalHead> head() const;
+  // Whether the folder holds the note of the end by which open() tells that no commit is lost.
+  bool end_is_witnessed() const;
 
   // From the batch that holds the event `from` to the one that holds `to`, or to the end.
   BatchCursor forwards(Seq from = 1, Seq to = kLastSeq) const;

@@ -98,7 +98,7 @@ class JournalBuilder {
         [](auto& b) { return command::CreateStarted(b, b.CreateString("test"), 7, 11, command::CreateSettings(b)); },
         {}, "");
     if (first) {
-      const std::vector<command::Offset> offsets{{std::numeric_limits<std::int64_t>::min(), 0}};
+      const std::vector<command::Offset> offsets{{0, 0}};
       command([&](auto& b) { return command::CreateSetZoneDirect(b, "UTC", &offsets); }, {}, "");
       command([](auto& b) { return command::CreateAddGroupDirect(b, kGroup, "default"); }, {}, "");
     }
