@@ -1,0 +1,154 @@
+"""Runs clang-format, shellcheck and clang-tidy for ./dev lint. Usage: lint.py BUILD_FOLDER [FILE...]
+
+clang-tidy is slow, so each pass is remembered outside the checkout, under a hash of all that decides it: the source and
+everything it includes, its flags, .clang-tidy and the tool. The checkout's own path is left out, so clones share passes.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "retick" / "lint"
+CACHE_SECONDS = 30 * 24 * 3600
+JOBS = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count())
+TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+
+
+def project_files():
+    for folder, subfolders, names in os.walk(ROOT):
+        skipped = {"node_modules"} | ({".git", ".cache", "build"} if Path(folder) == ROOT else set())
+        subfolders[:] = sorted(set(subfolders) - skipped)
+        yield from (path for name in sorted(names) if (path := Path(folder, name)).is_file())
+
+
+def is_shell(path):
+    with path.open("rb") as file:
+        return path.suffix == ".sh" or re.match(rb"#!.*\b(ba)?sh\b", file.readline(100)) is not None
+
+
+def passes(command, files):
+    return not files or subprocess.run([*command, *files], cwd=ROOT, check=False).returncode == 0
+
+
+def scan_includes(commands):
+    """Maps each source to the files that clang reads for it. One that does not preprocess is left out."""
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as database:
+        json.dump(commands, database)
+        database.flush()
+        scanner = ["clang-scan-deps-19", "-format=experimental-full", "-j", str(JOBS), "-compilation-database"]
+        scan = subprocess.run([*scanner, database.name], stdout=subprocess.PIPE, check=False)
+    includes = {}
+    for unit in json.loads(scan.stdout)["translation-units"]:
+        for command in unit["commands"]:
+            includes.setdefault(resolve(command["input-file"]), set()).update(map(resolve, command["file-deps"]))
+    return includes
+
+
+@functools.cache
+def resolve(name):
+    return Path(name).resolve()
+
+
+@functools.cache
+def digest(path, _modified):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@functools.cache
+def tool_version():
+    # The rest of --version names the host's CPU, and a distribution's rebuild shows only in the program's bytes.
+    version = subprocess.run([TIDY[0], "--version"], capture_output=True, text=True, check=True).stdout
+    return [re.search(r"version \S+", version).group(), digest(resolve(shutil.which(TIDY[0])), None)]
+
+
+def cache_entry(commands, includes):
+    files = [f"{path} {digest(path, path.stat().st_mtime_ns)}" for path in includes | {ROOT / ".clang-tidy"}]
+    facts = [*tool_version(), *TIDY, *(command["command"] for command in commands), *files]
+    portable = sorted(re.sub(re.escape(str(ROOT)) + r"(?![\w.-])", "<root>", fact) for fact in facts)
+    return CACHE / hashlib.sha256("\n".join(portable).encode()).hexdigest()
+
+
+def tidy(build, source, commands, includes):
+    """Returns the outcome and what clang-tidy said."""
+    entry = cache_entry(commands, includes) if includes else None
+    if entry and entry.exists():
+        entry.touch()
+        return "cached", ""
+    run = subprocess.run([*TIDY, f"-p={build}", source], capture_output=True, text=True, errors="replace", check=False)
+    if run.returncode != 0:
+        return "failed", run.stdout + run.stderr
+    if entry and entry == cache_entry(commands, includes):  # Otherwise a file was edited meanwhile.
+        entry.touch()
+    return "passed", ""
+
+
+def tidy_all(build, sources, headers):
+    commands = {}
+    for command in json.loads((build / "compile_commands.json").read_text()):
+        commands.setdefault(resolve(command["file"]), []).append(command)
+    strays = sources - commands.keys()
+    for stray in sorted(strays):
+        print(f"{stray}: error: no CMake target builds this file")
+    sources = sources - strays
+    scanned = [command for source in (commands if headers else sources) for command in commands[source]]
+    includes = scan_includes(scanned) if scanned else {}
+
+    # A header is checked as part of the lightest source that includes it.
+    for header in headers:
+        users = [source for source in includes if header in includes[source]]
+        if users and sources.isdisjoint(users):
+            sources.add(min(users, key=lambda source: (len(includes[source]), source)))
+
+    outcomes = []
+    with ThreadPoolExecutor(JOBS) as pool:
+        # The heaviest go first, so that no core is left idle at the end.
+        order = sorted(sources, key=lambda source: -len(includes.get(source, ())))
+        runs = {pool.submit(tidy, build, source, commands[source], includes.get(source)): source for source in order}
+        try:
+            for run in as_completed(runs):
+                outcome, output = run.result()
+                outcomes.append(outcome)
+                if outcome != "cached":
+                    print(f"{output}[{len(outcomes)}/{len(runs)}] {outcome}: {os.path.relpath(runs[run])}", flush=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    print("clang-tidy: " + ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("passed", "cached", "failed")))
+    return not strays and "failed" not in outcomes
+
+
+def prune_cache():
+    for entry in CACHE.iterdir():
+        if entry.stat().st_mtime < time.time() - CACHE_SECONDS:
+            entry.unlink(missing_ok=True)
+
+
+def main(build, *names):
+    files = [resolve(name) for name in names] or list(project_files())
+    for path in files:
+        if not path.is_file():
+            sys.exit(f"lint: {path} is not a file")
+    sources = {path for path in files if path.suffix == ".cc"}
+    headers = {path for path in files if path.suffix == ".h"}
+    CACHE.mkdir(parents=True, exist_ok=True)
+    results = {
+        "clang-format": passes(["clang-format-19", "--dry-run", "--Werror"], sorted(sources | headers)),
+        "shellcheck": passes(["shellcheck", "--external-sources"], [path for path in files if is_shell(path)]),
+        "clang-tidy": tidy_all(Path(build), sources, sorted(headers)),
+    }
+    prune_cache()
+    if failed := [tool for tool, passed in results.items() if not passed]:
+        sys.exit(f"lint: failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
