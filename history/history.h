@@ -13,10 +13,9 @@
 #include "base/result.h"
 #include "history/json_fwd.h"
 #include "history/query.h"
+#include "journal/journal.h"
 
 namespace retick {
-
-class JournalReader;
 
 // Where a run's output can be had.
 struct RunOutput {
@@ -28,9 +27,8 @@ struct RunOutput {
 
 class History {
  public:
-  // For a process that has the journal in `data` open already: LMDB forbids opening it twice.
-  History(std::shared_ptr<const JournalReader> journal, const std::filesystem::path& data);
-  // For any other process, whether or not a server is running on the folder. It writes nothing.
+  explicit History(Journal journal);
+  // Whether or not a server is running on the folder. It writes nothing.
   static Result<History> open(const std::filesystem::path& data);
 
   History(History&&) noexcept;
