@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/time.h"
 #include "journal/log.h"
@@ -15,6 +16,7 @@
 
 namespace retick {
 
+class Admission;
 class Scheduler;
 
 struct Token {
@@ -24,6 +26,11 @@ struct Token {
   std::string hash;
 
   bool is_admin() const { return group == GroupId::none; }
+};
+
+struct IssuedToken {
+  std::string name;
+  std::string secret;
 };
 
 class Tokens {
@@ -39,20 +46,21 @@ class Tokens {
   const Token* authenticate(std::string_view secret) const;
   const ByName& all() const { return tokens_; }
 
-  // Returns the secret. `account` is who asked.
-  Admitted<std::string> issue(std::string_view account, const std::string& name, GroupId group);
-  // The caller hangs up on the executors that used it.
-  Admitted<> revoke(std::string_view account, const std::string& name);
+  Admitted<IssuedToken> issue_admin(Admission& admission, const std::string& name);
+  // Under a name that no token has had.
+  IssuedToken issue_executor(Admission& admission, GroupId group);
+
+  // The caller hangs up on the executors that used a revoked token.
+  Admitted<> revoke(Admission& admission, const std::string& name);
+  // Returns their names.
+  std::vector<std::string> revoke_all(Admission& admission, GroupId group);
 
  private:
-  explicit Tokens(Scheduler& scheduler) : scheduler_(&scheduler) {}
-
-  Result<> ensure_file(const std::filesystem::path& file, const std::string& name, GroupId group);
+  Result<> ensure_file(Admission& admission, const std::filesystem::path& file, const std::string& name, GroupId group);
   void add(Token token);
-  void store(std::string_view account, const std::string& name, GroupId group, std::string_view secret);
-  void erase(std::string_view account, const std::string& name);
+  void store(Admission& admission, const IssuedToken& issued, GroupId group);
+  void erase(Admission& admission, const std::string& name);
 
-  Scheduler* scheduler_;
   ByName tokens_;
   std::map<std::string, std::string, std::less<>> names_by_hash_;
 };

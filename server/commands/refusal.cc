@@ -40,12 +40,16 @@ std::string quote(std::string_view text) {
 }
 
 std::string suggest(std::string_view word, std::span<const std::string_view> choices) {
-  if (choices.empty()) return "there are none here";
+  if (choices.empty()) return "none is taken here";
   word = word.substr(0, kQuoteSizeMax);
   const auto gap = [&](std::string_view choice) { return distance(word, choice); };
   const std::string_view nearest = std::ranges::min(choices, {}, gap);
   if (gap(nearest) <= std::min<std::size_t>(3, nearest.size() / 2)) return fmt::format("did you mean {}?", nearest);
   return fmt::format("use one of {}", fmt::join(choices, ", "));
+}
+
+std::unexpected<Refusal> unknown_key(std::string_view key, std::span<const std::string_view> known) {
+  return invalid(cut_utf8(key, kQuoteSizeMax), "unknown key; {}", suggest(key, known));
 }
 
 }  // namespace retick

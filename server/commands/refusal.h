@@ -62,6 +62,8 @@ std::string quote(std::string_view text);
 // What to say to someone who wrote `word`: the nearest of `choices` if one is near, or else all of them.
 std::string suggest(std::string_view word, std::span<const std::string_view> choices);
 
+std::unexpected<Refusal> unknown_key(std::string_view key, std::span<const std::string_view> known);
+
 }  // namespace retick
 
 // Declares `name` as the value of a std::expected, or returns its error from the enclosing function.

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "schemas/job_generated.h"
+#include "server/commands/refusal.h"
+
+namespace retick {
+
+// Checks the `http` action of a job, and fills in its method. No error repeats a URL or value, which may be secret.
+Admitted<> complete_http_call(HttpCallT& call);
+
+}  // namespace retick

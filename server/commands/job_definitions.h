@@ -1,0 +1,23 @@
+// Commands that create and change jobs. One that would change nothing succeeds and journals nothing.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/commands/admission.h"
+#include "server/commands/job_draft.h"
+
+namespace retick {
+
+// Creates all the jobs or none. They may run after each other in any order. Returns their ids, in the order given.
+// A refusal has the index of the job.
+Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob> jobs);
+
+// Keys that are not among the settings keep their values.
+Admitted<> edit_job(Admission& admission, const Job& job, JobSettings settings);
+
+// Saves an earlier script and its language as a new version.
+Admitted<> roll_back_script(Admission& admission, const Job& job, std::int64_t version);
+
+}  // namespace retick

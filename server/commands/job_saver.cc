@@ -1,0 +1,106 @@
+#include "server/commands/job_saver.h"
+
+#include <tuple>
+
+#include "base/time_text.h"
+#include "server/commands/zones.h"
+
+namespace retick {
+namespace {
+
+void set_anchor(JobDraft& draft, const JobSpecT* before, Instant now) {
+  JobSpecT& spec = draft.spec;
+  if (spec.schedule != ScheduleKind::every) return;
+  if (draft.start_given || spec.start_ms != 0) {
+    spec.anchor_ms = spec.start_ms;
+  } else if (before != nullptr && before->schedule == spec.schedule && before->period_ms == spec.period_ms &&
+             before->start_ms == spec.start_ms) {
+    spec.anchor_ms = before->anchor_ms;
+  } else {
+    spec.anchor_ms = to_ms(Instant{std::chrono::floor<std::chrono::seconds>(now)});
+  }
+}
+
+auto timing(const JobSpecT& spec) {
+  return std::tie(spec.schedule, spec.cron, spec.period_ms, spec.anchor_ms, spec.start_ms, spec.end_ms, spec.calendar);
+}
+
+}  // namespace
+
+Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
+  const State& state = admission_.state();
+  JobSpecT& spec = draft.spec;
+  if ((before == nullptr || before->name != spec.name) && state.find_job(spec.name) != nullptr) {
+    return conflict("name", "a job named {} exists already", quote(spec.name));
+  }
+  const Group* group = state.find_group(draft.group);
+  if (group == nullptr) {
+    return invalid("group", "there is no group named {0}; add it with: retick group add {0}", quote(draft.group));
+  }
+  spec.group = group->id;
+
+  const Calendar* calendar = nullptr;
+  if (!spec.calendar.empty()) {
+    const auto found = calendar_named(state, spec.calendar);
+    if (!found) return invalid("calendar", "{}", found.error().message);
+    calendar = found->get();
+  }
+  RETICK_LET(zone, zone_named(spec.zone));
+
+  set_anchor(draft, before, admission_.now());
+  // A job whose last slot has passed can still be edited in other ways.
+  if (spec.schedule == ScheduleKind::none || (before != nullptr && timing(*before) == timing(spec))) return {};
+  return check_fires(draft, *zone, calendar);
+}
+
+Admitted<const Zone*> JobSaver::zone_named(const std::string& name) {
+  const auto& stored = admission_.state().zones;
+  if (const auto found = stored.find(name); found != stored.end()) return found->second.get();
+  if (const auto found = new_zones_.find(name); found != new_zones_.end()) return &found->second;
+  RETICK_LET(changes, as_field("zone", load_host_zone(name)));
+  return &new_zones_.emplace(name, Zone(std::move(changes))).first->second;
+}
+
+Admitted<> JobSaver::check_fires(const JobDraft& draft, const Zone& zone, const Calendar* calendar) const {
+  const JobSpecT& spec = draft.spec;
+  const Instant now = admission_.now();
+  Schedule schedule{.kind = spec.schedule,
+                    .cron = draft.cron.get(),
+                    .period = Millis{spec.period_ms},
+                    .anchor = instant(spec.anchor_ms),
+                    .start = instant(spec.start_ms),
+                    .end = instant(spec.end_ms),
+                    .zone = &zone,
+                    .calendar = calendar};
+  if (schedule.next(now) != kNever) return {};
+
+  if (spec.schedule == ScheduleKind::at && schedule.anchor <= now) {
+    return invalid("at", "{} is not in the future; it is now {}", format_instant(schedule.anchor), format_instant(now));
+  }
+  // Blames the first bound without which the job would run.
+  schedule.end = kNever;
+  if (const Instant next = schedule.next(now); next != kNever) {
+    return invalid("end", "the job would never run: its first slot, {}, is after its end", format_instant(next));
+  }
+  schedule.calendar = nullptr;
+  if (schedule.next(now) != kNever) return invalid("calendar", "the job would never run: all its days are excluded");
+  schedule.start = {};
+  if (schedule.next(now) != kNever) return invalid("start", "the job would never run: it has no slot after its start");
+  return invalid(EnumNameScheduleKind(spec.schedule), "the job would never run: it has no slot from now to 2199");
+}
+
+void JobSaver::save(JobId id, JobDraft& draft, const Text& action, bool new_script) {
+  for (const auto& [name, zone] : new_zones_) submit_zone(admission_, name, zone.changes());
+  new_zones_.clear();
+
+  draft.spec.after.clear();
+  for (const std::string& parent : draft.after) draft.spec.after.push_back(admission_.state().job_names.at(parent));
+  const Bytes spec = pack(draft.spec);
+  admission_.submit(
+      [&](auto& builder) {
+        return command::CreateSaveJob(builder, id, embed(builder, spec.view()), draft.paused, new_script);
+      },
+      action);
+}
+
+}  // namespace retick
