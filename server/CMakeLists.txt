@@ -1,2 +1,2 @@
-retick_library(server PUBLIC retick::engine retick::transport $<TARGET_NAME_IF_EXISTS:retick::history>
-               $<TARGET_NAME_IF_EXISTS:retick::journal> PRIVATE Boost::json Boost::url PkgConfig::sodium spdlog::spdlog)
+retick_library(server PUBLIC retick::engine retick::history retick::journal retick::transport
+               PRIVATE Boost::json Boost::url PkgConfig::sodium spdlog::spdlog)

@@ -1,10 +1,10 @@
 #include "server/accounts/tokens.h"
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <sodium.h>
 
 #include <array>
-#include <boost/algorithm/string/trim.hpp>
 #include <sstream>
 
 #include "base/files.h"

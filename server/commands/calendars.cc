@@ -47,7 +47,8 @@ Admitted<> set_calendar(Admission& admission, std::string_view name, const Calen
 Admitted<> remove_calendar(Admission& admission, std::string_view name) {
   const State& state = admission.state();
   RETICK_TRY(calendar_named(state, name));
-  const auto users = state.jobs.ids([&](const Job& job) { return !job.removed && view(job.spec().calendar()) == name; });
+  const auto users =
+      state.jobs.ids([&](const Job& job) { return !job.removed && view(job.spec().calendar()) == name; });
   if (!users.empty()) {
     return conflict("", "calendar {} is used by jobs ({}), such as {}; edit or remove them first", quote(name),
                     users.size(), quote(state.jobs[users.front()].name()));

@@ -1,7 +1,8 @@
 #include "server/commands/http_call.h"
 
-#include <algorithm>
 #include <boost/url/parse.hpp>
+
+#include <algorithm>
 #include <cctype>
 
 #include "server/commands/limits.h"

@@ -20,8 +20,8 @@ Admitted<> check_can_backfill(const Job& job) {
   return {};
 }
 
-bool is_being_stopped(const State& state, RunId id) {
-  const auto stopping = [&](RunId run) { return state.runs[run].stop != Reason::none; };
+bool is_being_killed(const State& state, RunId id) {
+  const auto stopping = [&](RunId run) { return state.runs[run].stop == Reason::killed; };
   const Trigger* trigger = state.triggers.find(id);
   return trigger != nullptr ? std::ranges::all_of(trigger->runs, stopping) : stopping(id);
 }
@@ -54,7 +54,9 @@ Admitted<RunId> run_job(Admission& admission, const Job& job, const ManualRun& r
   Text param;
   if (run.param) {
     RETICK_TRY(check_argument("param", *run.param));
-    param = Text::seal(pack(ActionT{.param = *run.param}).view());
+    ActionT action;
+    action.param = *run.param;
+    param = Text::seal(pack(action).view());
   }
   const RunId id = next_id(state.last_run);
   admission.submit([&](auto& builder) { return command::CreateRunJob(builder, job.id, executor); }, param);
@@ -90,7 +92,7 @@ Admitted<std::string> kill_run(Admission& admission, RunId id) {
   }
   const JobId job = run != nullptr ? run->job : trigger->job;
   std::string name(state.jobs[job].name());
-  if (!is_being_stopped(state, id)) {
+  if (!is_being_killed(state, id)) {
     admission.submit([&](auto& builder) { return command::CreateKillRun(builder, id, job); });
   }
   return name;

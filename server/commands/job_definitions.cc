@@ -21,7 +21,8 @@ std::unexpected<Refusal> circular(std::string_view job, std::string_view parent)
 }
 
 // The places of the jobs, each after those of its parents. Walks with a stack of its own: a chain may be very long.
-Admitted<std::vector<std::size_t>> parents_first(const State& state, std::span<const NewJob> jobs, const Places& places) {
+Admitted<std::vector<std::size_t>> parents_first(const State& state, std::span<const NewJob> jobs,
+                                                 const Places& places) {
   enum class Mark : std::uint8_t { unseen, on_path, placed };
   struct Step {
     std::size_t place = 0;
@@ -155,10 +156,10 @@ Admitted<> roll_back_script(Admission& admission, const Job& job, std::int64_t v
   }
   JobDraft draft = draft_of(admission.state(), job);
   const Action& earlier = action_in(found->action);
-  draft.action = {.kind = ActionKind::script,
-                  .source = std::string(view(earlier.source())),
-                  .language = earlier.language(),
-                  .param = std::move(draft.action.param)};
+  draft.action.kind = ActionKind::script;
+  draft.action.source = view(earlier.source());
+  draft.action.language = earlier.language();
+  draft.action.http = nullptr;
   return save_edit(admission, job, draft);
 }
 

@@ -20,7 +20,7 @@ Admitted<> check_at_most_one(const JobSettings& settings, JobKey::Family family,
 
 template <typename T>
 Admitted<> drop(std::string_view key, T& value, const T& before, const T& fallback, std::string_view need) {
-  if (value != fallback && value != before) return invalid(key, "has no use without {}", need);
+  if (value != fallback && value != before) return invalid(key, "can be set only together with {}", need);
   value = fallback;
   return {};
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/host_zones.h"
+#include "engine/schedule/schedule.h"
 #include "server/commands/http_call.h"
 #include "server/commands/limits.h"
 #include "server/commands/values.h"
@@ -77,7 +78,6 @@ Admitted<> set_start(JobDraft& draft, JobSetting& setting, Instant now) {
 }
 
 Admitted<> set_cron(JobDraft& draft, std::string expression) {
-  RETICK_TRY(check_size("cron", expression, kCronSizeMax));
   RETICK_LET(cron, as_field("cron", Cron::parse(expression)));
   draft.cron = std::make_shared<const Cron>(std::move(cron));
   draft.spec.cron = std::move(expression);
@@ -131,7 +131,8 @@ Admitted<> set_after(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
   draft.after.clear();
   if (setting.resets()) return {};
   auto& names = std::get<std::vector<std::string>>(setting.value);
-  if (names.size() > kParentsMax) return invalid("after", "has {} jobs, and the limit is {}", names.size(), kParentsMax);
+  if (names.size() > kParentsMax)
+    return invalid("after", "has {} jobs, and the limit is {}", names.size(), kParentsMax);
   for (std::string& name : names) {
     if (std::ranges::find(draft.after, name) == draft.after.end()) draft.after.push_back(std::move(name));
   }

@@ -42,7 +42,7 @@ struct JobSetting {
 
 struct JobKey {
   enum class Type { flag, number, text, duration, time, names, http };  // Durations and times are text too.
-  enum class Family { none, schedule, action };                            // A job has at most one key of each.
+  enum class Family { none, schedule, action };                         // A job has at most one key of each.
 
   std::string_view name;
   Type type;

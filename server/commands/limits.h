@@ -10,7 +10,6 @@
 namespace retick {
 
 inline constexpr std::size_t kNameSizeMax = 200;
-inline constexpr std::size_t kCronSizeMax = 4 << 10;
 inline constexpr std::size_t kArgumentSizeMax = 64 << 10;  // A parameter or a shell command.
 inline constexpr std::size_t kScriptSizeMax = 1 << 20;
 inline constexpr std::size_t kHttpBodySizeMax = 1 << 20;
@@ -26,8 +25,7 @@ inline constexpr std::uint64_t kBackfillSlotsMax = 100'000;
 inline constexpr std::size_t kCalendarDaysMax = 50'000;  // In each of its two lists.
 inline constexpr std::uint64_t kJobIdMax = (1U << 31U) - 1;
 
-inline constexpr Millis kPeriodMin{10};
-inline constexpr Millis kDurationMax = std::chrono::days{3653};  // Ten years.
-inline constexpr std::chrono::days kDaysEnd{84'006};             // 2200-01-01.
+inline constexpr Millis kJobDurationMax = std::chrono::days{3653};  // Ten years.
+inline constexpr std::chrono::days kDaysEnd{84'006};                // 2200-01-01.
 
 }  // namespace retick

@@ -11,16 +11,6 @@
 namespace retick {
 namespace {
 
-// U+0000 to U+001F and U+007F to U+009F.
-bool has_control(std::string_view utf8) {
-  unsigned char previous = 0;
-  for (const unsigned char byte : utf8) {
-    if (byte < 0x20 || byte == 0x7f || (previous == 0xc2 && byte < 0xa0)) return true;
-    previous = byte;
-  }
-  return false;
-}
-
 bool has_outer_blank(std::string_view text) {
   constexpr std::array<std::string_view, 3> kBlanks{" ", "\u00a0", "\u3000"};
   return std::ranges::any_of(kBlanks, [&](auto blank) { return text.starts_with(blank) || text.ends_with(blank); });
@@ -37,7 +27,7 @@ Admitted<> check_name(std::string_view field, std::string_view name) {
   if (name.empty()) return invalid(field, "must not be empty");
   RETICK_TRY(check_size(field, name, kNameSizeMax));
   if (!is_utf8(name)) return invalid(field, "must be UTF-8");
-  if (has_control(name)) return invalid(field, "{} must not hold control characters", quote(name));
+  if (printable(name) != name) return invalid(field, "{} must not hold control characters", quote(name));
   if (has_outer_blank(name)) return invalid(field, "{} must not begin or end with a blank", quote(name));
   return {};
 }
@@ -60,7 +50,8 @@ Admitted<> check_range(std::string_view field, std::int64_t number, std::int64_t
 Admitted<Millis> read_duration(std::string_view field, std::string_view text, Millis min) {
   RETICK_LET(duration, as_field(field, parse_duration(text)));
   if (duration < min) return invalid(field, "must be at least {}", format_duration(min));
-  if (duration > kDurationMax) return invalid(field, "must be at most ten years ({})", format_duration(kDurationMax));
+  if (duration > kJobDurationMax)
+    return invalid(field, "must be at most ten years ({})", format_duration(kJobDurationMax));
   return duration;
 }
 

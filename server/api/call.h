@@ -1,0 +1,90 @@
+// One authorised request, from its route to its answer.
+//
+// A step is a function that either returns a refusal, which is sent at once, or sees to the answer: by replying, or
+// by handing work to a worker with the step that follows it. Every reply waits until the state is durable.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "server/accounts/tokens.h"
+#include "server/api/json_input.h"
+#include "server/commands/admission.h"
+#include "server/commands/start_up.h"
+#include "transport/http/server.h"
+
+namespace retick {
+class ExecutorSessions;
+class History;
+class Workers;
+}  // namespace retick
+
+namespace retick::api {
+
+struct Services {
+  Scheduler& scheduler;
+  ExecutorSessions& sessions;
+  Tokens& tokens;
+  History& history;
+  Loop& loop;
+  Workers& workers;
+  ZoneNames missing_zones;
+  Instant started;
+};
+
+// Part of an answer. It holds its own copy of what it shows, so that any thread can write it later.
+struct Shown {
+  std::move_only_function<json::object() const> write;
+  std::size_t weight = 0;  // About how many bytes of users' text it has.
+};
+
+Shown shown(json::object object);
+
+// Null unless the request has a valid bearer token.
+const Token* authenticate(const Tokens& tokens, const http::Request& request);
+http::Response unauthorised(const http::Request& request);
+http::Response json_response(int status, std::string body);
+
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  using Step = std::move_only_function<Admitted<>(Call&)>;
+  using Work = std::move_only_function<Step(Call&)>;
+
+  // Less input or output than this is handled on the loop, where it need not wait behind slow queries.
+  static constexpr std::size_t kLightBytes = 16 << 10;
+
+  Services& services;
+  http::Request request;
+  http::Responder responder;
+  Token token;
+  std::vector<std::string> names;  // What the path has at the route's wildcards.
+  std::optional<json::value> body;
+  std::optional<Admission> admission;  // During each step of a request that changes state.
+
+  Call(Services& all, http::Request asked, http::Responder answerer)
+      : services(all), request(std::move(asked)), responder(std::move(answerer)) {}
+
+  const State& state() const { return services.scheduler.state(); }
+  bool writes() const { return request.method != "GET" && request.method != "HEAD"; }
+  bool has_heavy_body() const { return request.body.size() >= kLightBytes; }
+  Admitted<Fields> fields(std::initializer_list<std::string_view> keys) const { return Fields::of(*body, keys); }
+
+  void run(Step step);
+  // Calls `work`, on a worker if it is `heavy`, and then runs the step that it returns. Of the Call, `work` may use
+  // only the request, its names and body, and the History.
+  Admitted<> prepare(bool heavy, Work work);
+
+  Admitted<> reply(http::Response response);
+  Admitted<> reply(int status, Shown item);
+  // Writes `open`, the items with commas between them, and `close`.
+  Admitted<> reply(int status, std::string open, std::vector<Shown> items, std::string close);
+  // Answers at once, with problem details.
+  Admitted<> refuse(int status, std::string_view detail) const;
+
+ private:
+  void refuse(const Refusal& refusal) const;
+};
+
+}  // namespace retick::api

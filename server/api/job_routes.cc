@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <cctype>
+
+#include "base/time_text.h"
+#include "history/job_json.h"
+#include "server/api/handlers.h"
+#include "server/api/job_input.h"
+#include "server/api/page.h"
+#include "server/commands/job_control.h"
+#include "server/commands/job_definitions.h"
+
+namespace retick::api {
+namespace {
+
+// How many jobs a list looks at before it lets the loop turn.
+constexpr std::uint64_t kJobsPerTurn = 1'024;
+
+// What an answer says of a job, copied from the state.
+struct JobView {
+  JobId id{};
+  std::uint32_t version = 0;
+  Bytes spec;
+  Text action;
+  std::string group;
+  std::vector<std::pair<JobId, std::string>> parents;
+  bool paused = false;
+  std::string_view state;
+  Instant next;
+  std::size_t open_runs = 0;
+  Pool pool = Pool::fast;
+  bool zone_missing = false;
+
+  json::object operator()() const {
+    const JobSpec& root = *flatbuffers::GetRoot<JobSpec>(spec.data());
+    const Names names{
+        .job =
+            [&](JobId job) { return std::ranges::find(parents, job, &std::pair<JobId, std::string>::first)->second; },
+        .group = [&](GroupId) { return group; }};
+    json::object out = job_json(root, &action_in(action), paused, names);
+    out["id"] = std::to_underlying(id);
+    out["version"] = version;
+    out["state"] = state;
+    out["next"] = next == kNever ? json::value() : json::value(format_instant(next));
+    out["open_runs"] = open_runs;
+    out["pool"] = EnumNamePool(pool);
+    if (zone_missing) {
+      out["warning"] = fmt::format("this host lacks the time zone {}; the job follows the offsets in the journal",
+                                   view(root.zone()));
+    }
+    return out;
+  }
+};
+
+std::string_view state_of(const Job& job, const Group& group) {
+  if (job.paused) return "paused";
+  if (group.paused) return "group_paused";
+  const bool more = job.spec().schedule() == ScheduleKind::none || job.next_due != kNever || !job.triggers.empty() ||
+                    !job.extras().backlog.empty() || !view(job.spec().after()).empty();
+  return more ? "active" : "finished";
+}
+
+Shown show(const Call& call, const Job& job) {
+  const State& state = call.state();
+  const Group& group = state.groups[job.spec().group()];
+  JobView copy{.id = job.id,
+               .version = job.version,
+               .spec = job.spec_bytes,
+               .action = job.action,
+               .group = group.name,
+               .paused = job.paused,
+               .state = state_of(job, group),
+               .next = job.next_due,
+               .pool = job.slow_until > state.elapsed_now() ? Pool::slow : Pool::fast,
+               .zone_missing = call.services.missing_zones.contains(view(job.spec().zone()))};
+  for (const auto parent : view(job.spec().after())) {
+    copy.parents.emplace_back(JobId{parent}, state.jobs[JobId{parent}].name());
+  }
+  for (const RunId trigger : job.triggers) copy.open_runs += state.triggers[trigger].runs.size();
+  return {std::move(copy), job.action.bytes().size()};
+}
+
+Admitted<const Job*> job_of(const Call& call) { return job_named(call.state(), call.names[0]); }
+
+struct JobSearch {
+  Page page;
+  GroupId group{};
+  std::string words;
+  std::uint64_t next_id = 0;
+
+  bool matches(const Job& job) const {
+    if (job.removed || (group != GroupId::none && job.spec().group() != group)) return false;
+    const auto fold = [](unsigned char letter) { return std::tolower(letter); };
+    return words.empty() || !std::ranges::search(job.name(), words, {}, fold, fold).empty();
+  }
+};
+
+// Goes through the ids a few at a time, so that all the pages of a list together cost one pass over the jobs.
+Admitted<> continue_search(Call& call, JobSearch search) {
+  const State& state = call.state();
+  for (std::uint64_t step = 0; step < kJobsPerTurn; ++step, ++search.next_id) {
+    if (search.page.complete() || search.next_id > std::to_underlying(state.last_job)) return search.page.reply(call);
+    const Job* job = state.jobs.find(static_cast<JobId>(search.next_id));
+    if (job != nullptr && search.matches(*job) && search.page.wants(Page::key(search.next_id))) {
+      search.page.add(show(call, *job));
+    }
+  }
+  call.services.loop.post([self = call.shared_from_this(), search = std::move(search)]() mutable {
+    if (self->responder.waiting()) continue_search(*self, std::move(search));
+  });
+  return {};
+}
+
+Admitted<> create(Call& call, Admitted<std::vector<NewJob>> jobs) {
+  auto ids = jobs ? create_jobs(*call.admission, *jobs) : std::unexpected(jobs.error());
+  if (!call.body->is_array()) {
+    if (ids) return call.reply(201, show(call, call.state().jobs[ids->front()]));
+    ids.error().index.reset();
+  }
+  RETICK_TRY(ids);
+  std::vector<Shown> items;
+  items.reserve(ids->size());
+  for (const JobId id : *ids) items.push_back(show(call, call.state().jobs[id]));
+  return call.reply(201, "[", std::move(items), "]");
+}
+
+Admitted<> set_paused(Call& call, bool paused) {
+  RETICK_LET(job, job_of(call));
+  pause_job(*call.admission, *job, paused);
+  return call.reply(200, show(call, *job));
+}
+
+}  // namespace
+
+Admitted<> get_jobs(Call& call) {
+  RETICK_LET(page, Page::of(call));
+  RETICK_LET(group, group_parameter(call));
+  const std::uint64_t first_id = page.first_id();
+  return continue_search(
+      call, {std::move(page), group, std::string(call.request.parameter("search").value_or("")), first_id});
+}
+
+Admitted<> post_jobs(Call& call) {
+  return call.prepare(call.has_heavy_body(), [now = call.admission->now()](Call& reading) -> Call::Step {
+    const json::value& body = *reading.body;
+    auto jobs = read_new_jobs(body.is_array() ? std::span(body.get_array()) : std::span(&body, 1), now);
+    return [jobs = std::move(jobs)](Call& same) mutable { return create(same, std::move(jobs)); };
+  });
+}
+
+Admitted<> get_job(Call& call) {
+  RETICK_LET(job, job_of(call));
+  return call.reply(200, show(call, *job));
+}
+
+Admitted<> patch_job(Call& call) {
+  RETICK_LET(job, job_of(call));
+  RETICK_LET(settings, read_job_settings(*call.body));
+  RETICK_TRY(edit_job(*call.admission, *job, std::move(settings)));
+  return call.reply(200, show(call, *job));
+}
+
+Admitted<> delete_job(Call& call) {
+  RETICK_LET(job, job_of(call));
+  RETICK_TRY(remove_job(*call.admission, *job));
+  return call.reply({.status = 204});
+}
+
+Admitted<> post_job_pause(Call& call) { return set_paused(call, true); }
+Admitted<> post_job_resume(Call& call) { return set_paused(call, false); }
+
+Admitted<> post_job_run(Call& call) {
+  RETICK_LET(job, job_of(call));
+  RETICK_LET(fields, call.fields({"param", "executor"}));
+  RETICK_LET(param, fields.optional("param", read_text));
+  RETICK_LET(executor, fields.optional("executor", read_text));
+  RETICK_LET(id, run_job(*call.admission, *job, {std::move(param), std::move(executor)}));
+  return call.reply(202, shown({{"id", std::to_underlying(id)}, {"job", call.names[0]}}));
+}
+
+Admitted<> post_job_backfill(Call& call) {
+  RETICK_LET(job, job_of(call));
+  RETICK_LET(fields, call.fields({"from", "to"}));
+  RETICK_LET(from, fields.required("from", read_text));
+  RETICK_LET(to, fields.required("to", read_text));
+  RETICK_LET(slots, backfill_job(*call.admission, *job, from, to));
+  return call.reply(202, shown({{"job", call.names[0]}, {"slots", slots}}));
+}
+
+Admitted<> get_job_scripts(Call& call) {
+  RETICK_LET(job, job_of(call));
+  RETICK_LET(page, Page::of(call));
+  for (const ScriptVersion& script : job->extras().scripts) {
+    if (!page.wants(Page::key(script.number))) continue;
+    const auto write = [script] {
+      const Action& action = action_in(script.action);
+      return json::object{{"version", script.number},
+                          {"saved", format_instant(script.saved)},
+                          {"account", script.account},
+                          {"language", EnumNameLanguage(action.language())},
+                          {"script", view(action.source())}};
+    };
+    page.add({write, script.action.bytes().size()});
+  }
+  return page.reply(call);
+}
+
+Admitted<> post_job_rollback(Call& call) {
+  RETICK_LET(job, job_of(call));
+  RETICK_LET(fields, call.fields({"version"}));
+  RETICK_LET(version, fields.required("version", read_number));
+  RETICK_TRY(roll_back_script(*call.admission, *job, version));
+  return call.reply(200, show(call, *job));
+}
+
+}  // namespace retick::api

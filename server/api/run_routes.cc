@@ -1,0 +1,135 @@
+#include <boost/json/serialize.hpp>
+
+#include <limits>
+
+#include "base/utf8.h"
+#include "history/history.h"
+#include "server/api/handlers.h"
+#include "server/api/page.h"
+#include "server/commands/job_control.h"
+#include "server/sessions/executor_sessions.h"
+
+namespace retick::api {
+namespace {
+
+constexpr std::uint32_t kOutputPieceMax = 1 << 20;
+
+Admitted<> refuse(const Call& call, const QueryError& error) {
+  if (error.kind == QueryError::Kind::bad_field) return invalid(error.field, "{}", error.message);
+  if (error.kind == QueryError::Kind::not_found) return not_found("{}", error.message);
+  return call.refuse(500, error.message);
+}
+
+// Runs `ask(history)` on a worker, and then `use(call, answer)` on the loop.
+template <typename Ask, typename Use>
+Admitted<> ask_history(Call& call, Ask ask, Use use) {
+  return call.prepare(true, [ask = std::move(ask), use = std::move(use)](Call& reading) mutable -> Call::Step {
+    return [answer = ask(reading.services.history), use = std::move(use)](Call& same) mutable {
+      return answer ? use(same, std::move(*answer)) : refuse(same, answer.error());
+    };
+  });
+}
+
+template <typename Query>
+Admitted<> answer_query(Call& call, Answer<JsonObject> (History::*method)(const Query&) const) {
+  auto query = Query::parse(call.request.query, wall_instant(system_clock()));
+  if (!query) return refuse(call, query.error());
+  const auto ask = [method, query = std::move(*query)](const History& history) -> Answer<std::string> {
+    RETICK_LET(answer, (history.*method)(query));
+    return json::serialize(answer) + '\n';
+  };
+  return ask_history(call, ask,
+                     [](Call& same, std::string text) { return same.reply(json_response(200, std::move(text))); });
+}
+
+Admitted<RunId> run_id_of(const Call& call) {
+  const auto id = parse_run_id("id", call.names[0]);
+  if (!id) return invalid("id", "{}", id.error().message);
+  return *id;
+}
+
+struct Output {
+  std::string_view source = "none";
+  std::uint64_t offset = 0;
+  OutputPiece piece;
+};
+
+Admitted<> reply_with(Call& call, Output output) {
+  return call.reply({.headers = {{"Retick-Offset", std::to_string(output.offset)},
+                                 {"Retick-Size", std::to_string(output.piece.size)},
+                                 {"Retick-Ended", output.piece.ended ? "true" : "false"},
+                                 {"Retick-Source", std::string(output.source)}},
+                     .content_type = "application/octet-stream",
+                     .body = std::move(output.piece.bytes)});
+}
+
+// What the journal alone can say. Only a report makes an empty output a complete one.
+Output journalled(const RunOutput& kept, bool reported, std::uint64_t offset) {
+  if (!reported) return {.offset = offset, .piece = {.ended = kept.closed}};
+  const std::uint64_t size = std::max<std::uint64_t>(kept.size, kept.tail.size());
+  const std::uint64_t tail_offset = size - kept.tail.size();
+  offset = std::max(offset, tail_offset);
+  return {"journal", offset, {kept.tail.substr(std::min(offset, size) - tail_offset), size, true}};
+}
+
+Admitted<> ask_executor(Call& call, ExecutorId executor, RunId run, std::uint64_t offset, Output fallback) {
+  if (executor == ExecutorId::none) return reply_with(call, std::move(fallback));
+  call.services.sessions.read_output(
+      executor, run, offset, kOutputPieceMax,
+      [self = call.shared_from_this(), offset,
+       fallback = std::move(fallback)](std::optional<OutputPiece> piece) mutable {
+        reply_with(*self, piece ? Output{"executor", offset, std::move(*piece)} : std::move(fallback));
+      });
+  return {};
+}
+
+}  // namespace
+
+Admitted<> get_runs(Call& call) { return answer_query(call, &History::runs); }
+Admitted<> get_audit(Call& call) { return answer_query(call, &History::audit); }
+
+Admitted<> get_job_why(Call& call) {
+  call.request.query.emplace_back("job", call.names[0]);
+  return answer_query(call, &History::why);
+}
+
+Admitted<> get_run(Call& call) {
+  RETICK_LET(id, run_id_of(call));
+  return ask_history(
+      call, [id](const History& history) { return history.run(id); },
+      [id](Call& same, json::object run) {
+        if (const RunProgress* progress = same.services.sessions.progress(id)) {
+          run["progress"] = {{"percent", progress->percent}, {"note", to_utf8(progress->note)}};
+        }
+        return same.reply(200, shown(std::move(run)));
+      });
+}
+
+Admitted<> post_run_kill(Call& call) {
+  RETICK_LET(id, run_id_of(call));
+  RETICK_LET(job, kill_run(*call.admission, id));
+  return call.reply(202, shown({{"id", std::to_underlying(id)}, {"job", job}}));
+}
+
+Admitted<> get_run_output(Call& call) {
+  RETICK_LET(id, run_id_of(call));
+  RETICK_LET(number, number_parameter(call, "offset", 0, 0, std::numeric_limits<std::int64_t>::max()));
+  const auto offset = static_cast<std::uint64_t>(number);
+  if (const Run* open = call.state().runs.find(id)) {
+    return ask_executor(call, open->sent() ? open->executor : ExecutorId::none, id, offset, {.offset = offset});
+  }
+  const auto ask = [id, offset](const History& history) -> Answer<std::pair<ExecutorId, Output>> {
+    RETICK_LET(kept, history.output(id));
+    bool reported = kept.size > 0;
+    if (!reported && kept.closed && kept.executor != ExecutorId::none) {
+      RETICK_LET(run, history.run(id));
+      reported = run["status"] != "lost";
+    }
+    return std::pair(kept.executor, journalled(kept, reported, offset));
+  };
+  return ask_history(call, ask, [id, offset](Call& same, std::pair<ExecutorId, Output> found) {
+    return ask_executor(same, found.first, id, offset, std::move(found.second));
+  });
+}
+
+}  // namespace retick::api

@@ -1,0 +1,49 @@
+#include "base/time_text.h"
+#include "base/version.h"
+#include "server/api/handlers.h"
+#include "server/commands/job_keys.h"
+
+namespace retick::api {
+namespace {
+
+constexpr Millis kCommitLagMax{2'000};
+
+json::object pool_json(const State& state, Pool pool) {
+  const auto index = static_cast<std::size_t>(pool);
+  return {{"used", state.pool_use[index]}, {"size", state.settings.pool_sizes[index]}};
+}
+
+Millis commit_lag(const Call& call) { return std::chrono::floor<Millis>(call.services.scheduler.commit_lag()); }
+
+}  // namespace
+
+Admitted<> get_status(Call& call) {
+  const State& state = call.state();
+  std::size_t connected = 0;
+  for (const auto& [name, group] : state.group_names) connected += count_connected(state, group);
+  const JournalHead& head = call.services.scheduler.durable_head();
+  return call.reply(
+      200,
+      shown({{"version", version()},
+             {"started", format_instant(call.services.started)},
+             {"now", format_instant(wall_instant(system_clock()))},
+             {"zone", default_zone()},
+             {"jobs", state.job_names.size()},
+             {"groups", state.groups.size()},
+             {"executors", {{"connected", connected}, {"known", state.executors.size()}}},
+             {"open_runs", state.runs.size()},
+             {"pools", {{"fast", pool_json(state, Pool::fast)}, {"slow", pool_json(state, Pool::slow)}}},
+             {"journal", {{"seq", head.seq}, {"epoch", head.epoch}, {"commit_lag_ms", commit_lag(call).count()}}}}));
+}
+
+// Answers at once: it is most needed when nothing becomes durable.
+Admitted<> get_health(Call& call) {
+  if (const Millis lag = commit_lag(call); lag > kCommitLagMax) {
+    return call.refuse(503, fmt::format("the journal has stalled: a commit has waited {}", format_duration(lag)));
+  }
+  if (!call.services.scheduler.accepting()) return call.refuse(503, "the server is stopping, or its journal is behind");
+  call.responder.respond(json_response(200, "{\"status\":\"ok\"}\n"));
+  return {};
+}
+
+}  // namespace retick::api
