@@ -75,8 +75,8 @@ struct Job {
   Few<SlotRange> triggered;  // Sorted and bounded. No slot in them is triggered again, whatever the clock does.
   bool streak = false;       // The slot before next_due was triggered, so the next one extends that range.
   bool paused = false;
-  bool removed = false;  // The row stays until its last trigger ends.
-  std::uint32_t dispatches = 0;
+  bool removed = false;          // The row stays until its last trigger ends.
+  std::uint32_t dispatches = 0;  // How often an executor was chosen for it.
 
   std::uint32_t slow_answers = 0;
   Elapsed slow_since{};
@@ -113,6 +113,7 @@ struct Run {
   RunId trigger{};
   JobId job{};
   ExecutorId executor{};  // Where it was sent; while it is queued, the one that it waits for or prefers.
+  GroupId group{};        // In which it waits.
   std::uint16_t attempt = 1;
   std::uint16_t shard = 0;
   Status status = Status::queued;

@@ -21,9 +21,10 @@ struct Settings {
   std::array<std::uint32_t, 2> pool_sizes{};  // By Pool.
 };
 
-// The last long time without decisions.
+// The last time without decisions.
 struct LastGap {
   Reason reason = Reason::none;
+  Instant from{};
   Instant to{};
   RunId first_run_after{};
 };

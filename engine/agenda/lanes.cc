@@ -1,0 +1,104 @@
+#include "engine/agenda/lanes.h"
+
+#include <algorithm>
+
+namespace retick {
+namespace {
+
+constexpr std::array kPools{Pool::fast, Pool::slow};
+
+bool has_room(const State& state, GroupId group, ExecutorId particular) {
+  if (particular != ExecutorId::none) {
+    const Executor* executor = state.executors.find(particular);
+    return executor != nullptr && executor->group == group && executor->has_room();
+  }
+  return std::ranges::any_of(state.groups[group].listed, [&](ExecutorId id) { return state.executors[id].has_room(); });
+}
+
+}  // namespace
+
+void Lanes::add(const Run& run) {
+  if (!waits_in_lane(run)) return;
+  const Key key{run.group, run.executor, run.pool};
+  std::set<RunId>& lane = lanes_[key];
+  if (!lane.empty() && *lane.begin() < run.id) {
+    lane.insert(lane.end(), run.id);
+    return;
+  }
+  if (!lane.empty()) candidates_[static_cast<std::size_t>(key.pool)].erase({*lane.begin(), key});
+  lane.insert(run.id);
+  nominate(key);
+}
+
+void Lanes::remove(const Run& run) {
+  if (!waits_in_lane(run)) return;
+  const Key key{run.group, run.executor, run.pool};
+  const auto lane = lanes_.find(key);
+  RETICK_CHECK(lane != lanes_.end() && lane->second.erase(run.id) == 1);
+  const bool was_candidate = candidates_[static_cast<std::size_t>(key.pool)].erase({run.id, key}) == 1;
+  if (lane->second.empty()) {
+    lanes_.erase(lane);
+  } else if (was_candidate) {
+    nominate(key);
+  }
+}
+
+void Lanes::nominate(const Key& key) {
+  const auto lane = lanes_.find(key);
+  if (lane != lanes_.end()) candidates_[static_cast<std::size_t>(key.pool)].insert({*lane->second.begin(), key});
+}
+
+void Lanes::note_room(const Executor& executor) {
+  if (lanes_.empty() || !executor.has_room()) return;
+  for (const Pool pool : kPools) {
+    nominate({executor.group, ExecutorId::none, pool});
+    nominate({executor.group, executor.id, pool});
+  }
+}
+
+bool Lanes::has_older(RunId run, GroupId group, ExecutorId executor, Pool pool) const {
+  const auto lane = lanes_.find({group, executor, pool});
+  return lane != lanes_.end() && *lane->second.begin() < run;
+}
+
+RunId Lanes::next_ready(const State& state) {
+  RunId oldest = RunId::none;
+  for (const Pool pool : kPools) {
+    if (!pool_has_room(state, pool)) continue;
+    std::set<Candidate>& candidates = candidates_[static_cast<std::size_t>(pool)];
+    while (!candidates.empty()) {
+      const auto& [head, key] = *candidates.begin();
+      if (has_room(state, key.group, key.executor)) {
+        if (oldest == RunId::none || head < oldest) oldest = head;
+        break;
+      }
+      candidates.erase(candidates.begin());
+    }
+  }
+  return oldest;
+}
+
+bool Lanes::may_have_ready(const State& state) const {
+  return std::ranges::any_of(kPools, [&](Pool pool) {
+    return !candidates_[static_cast<std::size_t>(pool)].empty() && pool_has_room(state, pool);
+  });
+}
+
+std::vector<RunId> Lanes::between(const Key& first, const Key& last) const {
+  std::vector<RunId> runs;
+  for (auto lane = lanes_.lower_bound(first); lane != lanes_.end() && lane->first <= last; ++lane) {
+    runs.insert(runs.end(), lane->second.begin(), lane->second.end());
+  }
+  std::ranges::sort(runs);
+  return runs;
+}
+
+std::vector<RunId> Lanes::waiting_for(const Executor& executor) const {
+  return between({executor.group, executor.id, Pool::fast}, {executor.group, executor.id, Pool::slow});
+}
+
+std::vector<RunId> Lanes::waiting_in(GroupId group) const {
+  return between({group, ExecutorId::none, Pool::fast}, {group, static_cast<ExecutorId>(UINT32_MAX), Pool::slow});
+}
+
+}  // namespace retick

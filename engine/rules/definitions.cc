@@ -1,0 +1,82 @@
+#include "engine/rules/definitions.h"
+
+#include "engine/rules/outcome.h"
+#include "engine/rules/queue.h"
+#include "engine/rules/slots.h"
+
+namespace retick::rules {
+namespace {
+
+auto schedule_keys(const JobSpec& spec) {
+  return std::tuple(spec.schedule(), view(spec.cron()), spec.period_ms(), spec.anchor_ms(), view(spec.zone()),
+                    view(spec.calendar()), spec.start_ms(), spec.end_ms());
+}
+
+void for_each_job(Context& context, auto wanted, auto each) {
+  const State& state = context.state();
+  for (const JobId id : state.jobs.ids([&](const Job& job) { return !job.removed && wanted(job); })) {
+    each(state.jobs[id]);
+  }
+}
+
+void hold(Context& context, const Job& job, const Schedule& schedule, Reason reason) {
+  const JobId id = job.id;
+  drop_pending(context, job, schedule, reason);
+  plan(context, job, reason);
+  cancel_waiting(context, id, reason);
+}
+
+}  // namespace
+
+Former former_of(const State& state, JobId job) {
+  const Job* known = state.jobs.find(job);
+  return known != nullptr ? Former{known->spec_bytes, known->cron, held_by(state, *known)} : Former{};
+}
+
+void job_saved(Context& context, const Job& job, const Former& former) {
+  if (former.spec.empty()) return plan(context, job, Reason::created);
+  const JobSpec& spec = *flatbuffers::GetRoot<JobSpec>(former.spec.data());
+  const Schedule schedule = context.state().schedule_of(spec, former.cron.get());
+  const Reason held = held_by(context.state(), job);
+  const bool resumed = held == Reason::none && former.hold != Reason::none;
+  if (held != Reason::none && former.hold == Reason::none) {
+    hold(context, job, schedule, held);
+  } else if (schedule_keys(spec) != schedule_keys(job.spec())) {
+    drop_pending(context, job, schedule, Reason::edited);
+    plan(context, job, resumed ? Reason::resumed : Reason::edited);
+  } else if (resumed) {
+    plan(context, job, Reason::resumed);
+  } else {
+    context.decide(event::Planned(to_ms(job.next_due), job.id, Reason::edited));
+  }
+  reconsider_waiting(context, job);
+}
+
+void hold_changed(Context& context, const Job& job, Reason released) {
+  const Reason held = held_by(context.state(), job);
+  if (held != Reason::none) {
+    hold(context, job, context.state().schedule_of(job), held);
+  } else if (job.next_due == kNever) {
+    plan(context, job, released);
+  }
+}
+
+void group_hold_changed(Context& context, GroupId group) {
+  for_each_job(
+      context, [&](const Job& job) { return job.spec().group() == group && !job.paused; },
+      [&](const Job& job) { hold_changed(context, job, Reason::group_resumed); });
+}
+
+void zone_changed(Context& context, std::string_view zone) {
+  for_each_job(
+      context, [&](const Job& job) { return view(job.spec().zone()) == zone; },
+      [&](const Job& job) { replan(context, job, Reason::zone_changed); });
+}
+
+void calendar_changed(Context& context, std::string_view calendar) {
+  for_each_job(
+      context, [&](const Job& job) { return view(job.spec().calendar()) == calendar; },
+      [&](const Job& job) { replan(context, job, Reason::calendar_changed); });
+}
+
+}  // namespace retick::rules

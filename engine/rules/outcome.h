@@ -1,0 +1,32 @@
+// How runs and triggers end, and what follows: retries, and the jobs that run after.
+#pragma once
+
+#include "engine/rules/context.h"
+
+namespace retick::rules {
+
+// Why the job starts nothing by itself now: removed, paused or group_paused. None if it does.
+Reason held_by(const State& state, const Job& job);
+
+inline bool is_deferred(Cause cause) { return cause == Cause::catch_up || cause == Cause::backfill; }
+
+// Only such a run is subject to the misfire policy.
+inline bool is_first_for_slot(const Run& run, const Trigger& trigger) {
+  return trigger.cause == Cause::slot && run.attempt == 1;
+}
+
+// Whether a pause or removal cancels this unsent run. What an operator asked for by hand outlives a pause.
+bool is_cancelled_by(Reason hold, const Run& run, const Trigger& trigger);
+
+// Erases the run, and perhaps its trigger and its job.
+void close_run(Context& context, RunId id, Status status, Reason reason);
+
+// Closes an unsent run, and tells the executor to end a sent one.
+void end_early(Context& context, RunId id, Reason reason);
+
+void kill(Context& context, RunId run_or_trigger);
+void take_report(Context& context, const event::Reported& reported);
+void take_finding(Context& context, const event::Traced& traced);
+void meet_deadline(Context& context, RunId id);
+
+}  // namespace retick::rules

@@ -1,0 +1,156 @@
+#include "engine/rules/queue.h"
+
+#include <algorithm>
+
+#include "engine/limits.h"
+#include "engine/rules/dispatch.h"
+#include "engine/rules/outcome.h"
+#include "engine/rules/slots.h"
+
+namespace retick::rules {
+namespace {
+
+// One trigger at a time, across the group.
+bool is_exclusive(const JobSpec& spec) {
+  return spec.overlap() != Overlap::allow && spec.overlap_scope() == OverlapScope::group;
+}
+
+const Run& first_run(const State& state, RunId trigger) { return state.runs[state.triggers[trigger].runs.front()]; }
+
+std::vector<RunId> runs_of(const State& state, const Job& job, auto wanted) {
+  std::vector<RunId> found;
+  for (const RunId trigger : job.triggers) {
+    for (const RunId id : state.triggers[trigger].runs) {
+      if (wanted(state.runs[id])) found.push_back(id);
+    }
+  }
+  return found;
+}
+
+bool is_full(const State& state, const Job& job) {
+  const std::size_t depth = job.spec().queue_depth();
+  if (is_exclusive(job.spec())) return job.triggers.size() > depth;
+  if (job.triggers.size() < depth) return false;
+  const auto waiting = std::ranges::count_if(job.triggers, [&](RunId id) { return !first_run(state, id).sent(); });
+  return std::cmp_greater_equal(waiting, depth) || job.triggers.size() - waiting >= kAllowedTriggersMax;
+}
+
+// Why a new trigger must give way, or none.
+Reason obstacle(const State& state, const Job& job) {
+  if (job.triggers.empty()) return Reason::none;
+  const bool exclusive = is_exclusive(job.spec());
+  if (exclusive && job.spec().overlap() == Overlap::replace) return Reason::none;
+  const bool skips = exclusive && job.spec().overlap() == Overlap::skip;
+  if (!skips && !is_full(state, job)) return Reason::none;
+  if (first_run(state, job.triggers.front()).wait == Reason::no_executor) return Reason::no_executor;
+  return skips ? Reason::overlap : Reason::queue_full;
+}
+
+void wait_behind(Context& context, const Job& job, RunId trigger) {
+  const RunId blocker = first_run(context.state(), job.triggers.front()).id;
+  context.decide(
+      event::Waiting(trigger, blocker, to_ms(kNoDeadline), job.id, ExecutorId::none, Reason::overlap, Pool::fast));
+}
+
+// For a trigger that has just been opened, and so is the job's last.
+void join_queue(Context& context, const Job& job, RunId trigger) {
+  const State& state = context.state();
+  if (job.triggers.size() > 1 && is_exclusive(job.spec())) {
+    if (job.spec().overlap() == Overlap::replace && !is_deferred(state.triggers[trigger].cause)) {
+      for (const RunId id : runs_of(state, job, [&](const Run& run) { return run.trigger != trigger; })) {
+        end_early(context, id, Reason::replaced);
+      }
+    }
+    if (job.triggers.size() > 1) return wait_behind(context, job, trigger);
+  }
+  place(context, trigger);
+}
+
+// Triggers start in order, so those that have not are at the end.
+bool start_next(Context& context, const Job& job) {
+  const State& state = context.state();
+  if (job.triggers.empty() || state.triggers[job.triggers.back()].started) return false;
+  if (is_exclusive(job.spec()) && state.triggers[job.triggers.front()].started) return false;
+  place(context, *std::ranges::find_if(job.triggers, [&](RunId id) { return !state.triggers[id].started; }));
+  return true;
+}
+
+// One deferred slot at a time, so that they run oldest first and leave the rest of the queue to regular slots.
+bool take_from_backlog(Context& context, const Job& job) {
+  const State& state = context.state();
+  if (job.extras().backlog.empty() || is_full(state, job)) return false;
+  if (std::ranges::any_of(job.triggers, [&](RunId id) { return is_deferred(state.triggers[id].cause); })) return false;
+  const auto [slots, cause] = job.extras().backlog.front();
+  const Instant next = state.schedule_of(job).next(slots.first);
+  const RunId trigger = next_id(state.last_run);
+  context.decide(
+      event::Triggered(trigger, to_ms(slots.first), to_ms(next <= slots.last ? next : kNever), job.id, cause));
+  join_queue(context, job, trigger);
+  return true;
+}
+
+bool waits_on_executor(const Run& run) { return run.wait == Reason::overlap && run.executor != ExecutorId::none; }
+
+void fill(Context& context, const Context::Vacancy& vacancy) {
+  const Job* job = context.state().jobs.find(vacancy.job);
+  if (job == nullptr || job->removed) return;
+  const bool any_executor = job->spec().route() == Route::busyover;
+  if (any_executor || job->spec().overlap_scope() == OverlapScope::executor) {
+    place_again(context, runs_of(context.state(), *job, [&](const Run& run) {
+                  return waits_on_executor(run) && (any_executor || run.executor == vacancy.executor);
+                }));
+  }
+  while (start_next(context, *job) || take_from_backlog(context, *job)) {
+  }
+  plan_after_run(context, *job);
+}
+
+}  // namespace
+
+void trigger_slot(Context& context, const Job& job, Instant next) {
+  const State& state = context.state();
+  const std::int64_t due = to_ms(job.next_due);
+  if (const Reason reason = obstacle(state, job); reason != Reason::none) {
+    const RunId blocker = first_run(state, job.triggers.front()).id;
+    context.decide(event::Skipped(due, due, 1, to_ms(next), blocker, job.id, reason, Cause::slot));
+    return;
+  }
+  const RunId trigger = next_id(state.last_run);
+  context.decide(event::Triggered(trigger, due, to_ms(next), job.id, Cause::slot));
+  join_queue(context, job, trigger);
+}
+
+void trigger_now(Context& context, const Job& job, Cause cause, ExecutorId pinned, TextView param) {
+  const State& state = context.state();
+  const Reason reason = obstacle(state, job);
+  const RunId trigger = next_id(state.last_run);
+  context.decide(event::Triggered(trigger, to_ms(state.now()), to_ms(job.next_due), job.id, cause), param);
+  if (pinned != ExecutorId::none) context.decide(event::Pinned(trigger, job.id, pinned));
+  if (reason == Reason::none) return join_queue(context, job, trigger);
+  wait_behind(context, job, trigger);
+  close_run(context, trigger, Status::missed, reason);
+}
+
+void cancel_waiting(Context& context, JobId job, Reason hold) {
+  const State& state = context.state();
+  if (state.jobs.find(job) == nullptr) return;
+  const auto cancelled = [&](const Run& run) {
+    return !run.sent() && is_cancelled_by(hold, run, state.triggers[run.trigger]);
+  };
+  for (const RunId id : runs_of(state, state.jobs[job], cancelled)) close_run(context, id, Status::missed, hold);
+}
+
+void reconsider_waiting(Context& context, const Job& job) {
+  place_again(context, runs_of(context.state(), job,
+                               [](const Run& run) { return waits_in_lane(run) || waits_on_executor(run); }));
+  context.vacancies.push_back({job.id, ExecutorId::none});
+}
+
+void fill_vacancies(Context& context) {
+  // Filling one can open others, so the list may grow meanwhile.
+  for (std::size_t done = 0; done < context.vacancies.size();)
+    fill(context, Context::Vacancy(context.vacancies[done++]));
+  context.vacancies.clear();
+}
+
+}  // namespace retick::rules
