@@ -48,6 +48,9 @@ struct Wake {
   Elapsed deadline = kNoDeadline;
 };
 
+// Whether an executor may report it.
+constexpr bool is_result(Status status) { return status >= Status::succeeded && status <= Status::lost; }
+
 class Context;
 
 class Engine {

@@ -4,8 +4,10 @@
 #include <flatbuffers/flatbuffers.h>
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.h"
 
@@ -24,6 +26,21 @@ template <typename Struct>
 std::span<const Struct> view(const flatbuffers::Vector<const Struct*>* vector) {
   if (vector == nullptr || vector->size() == 0) return {};
   return {vector->Get(0), vector->size()};
+}
+
+// For a vector from outside: the verifier does not check that its 8-byte elements are aligned.
+template <typename Scalar>
+std::vector<Scalar> copy_of(const flatbuffers::Vector<Scalar>* vector) {
+  std::vector<Scalar> copy(vector != nullptr ? vector->size() : 0);
+  if (!copy.empty()) std::memcpy(copy.data(), vector->Data(), copy.size() * sizeof(Scalar));
+  return copy;
+}
+
+template <typename Table>
+const flatbuffers::Vector<flatbuffers::Offset<Table>>& tables(
+    const flatbuffers::Vector<flatbuffers::Offset<Table>>* vector) {
+  static constexpr flatbuffers::uoffset_t kNoElements = 0;
+  return vector != nullptr ? *vector : *reinterpret_cast<decltype(vector)>(&kNoElements);
 }
 
 inline ByteView view(const flatbuffers::FlatBufferBuilder& finished) {

@@ -58,8 +58,6 @@ void tell_children(Context& context, JobId parent, RunId trigger, Status outcome
   }
 }
 
-bool is_final(Status status) { return status >= Status::succeeded && status <= Status::lost; }
-
 }  // namespace
 
 Reason held_by(const State& state, const Job& job) {
@@ -116,7 +114,7 @@ void kill(Context& context, RunId run_or_trigger) {
 void take_report(Context& context, const event::Reported& reported) {
   const Run* run = context.state().runs.find(reported.run());
   if (run == nullptr || !run->sent() || run->executor != reported.executor()) return;
-  Status status = is_final(reported.status()) ? reported.status() : Status::failed;
+  Status status = is_result(reported.status()) ? reported.status() : Status::failed;
   if (status == Status::killed && run->stop == Reason::timed_out) status = Status::timed_out;
   close_run(context, run->id, status, status == Status::succeeded ? Reason::none : run->stop);
 }

@@ -22,8 +22,8 @@ class Scheduler {
   using Effect = std::move_only_function<void()>;
 
   struct Hooks {
-    // Orders whose events are durable, and how long ago the oldest was decided.
-    std::function<void(const Orders&, Micros held)> release;
+    // Called after each commit, with its orders to take and how long ago the oldest was decided.
+    std::function<void(Orders&, Micros held)> release;
     // A commit has failed. Nothing more is decided or released.
     std::function<void(const Error&)> fail;
   };
@@ -52,11 +52,13 @@ class Scheduler {
   void store(SideRecord record);
 
   // Calls `effect`, perhaps at once, when all that was submitted is durable and its orders have left.
-  // If the commit fails, it is never called.
+  // After a failed commit or stop(), it is never called.
   void when_durable(Effect effect);
 
   // False while the disk is too far behind, has failed, or the server is stopping. Refuse new work then.
   bool accepting() const;
+  // After stop() or a failed commit. Inputs are then dropped, so nothing may be acknowledged.
+  bool ended() const { return ended_; }
   // How long the oldest event that is not yet durable has waited.
   Micros commit_lag() const;
   const JournalHead& durable_head() const { return durable_; }
@@ -96,6 +98,7 @@ class Scheduler {
   Micros elapsed_origin_;  // The steady clock's reading when elapsed time was 0.
 
   Pending open_;
+  Orders spare_orders_;         // For their memory.
   std::deque<Pending> sealed_;  // The first is in flight while appending_.
   std::size_t sealed_bytes_ = 0;
   bool appending_ = false;

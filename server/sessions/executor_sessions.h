@@ -12,6 +12,7 @@
 namespace retick {
 
 class Link;
+struct Switchboard;
 
 struct RunProgress {
   int percent = 0;
@@ -41,15 +42,16 @@ class ExecutorSessions {
   // The last that an open run has reported.
   const RunProgress* progress(RunId run) const;
 
-  void release(const Orders& orders, Micros held);
-  // Call about once a second: sends heartbeats and hangs up on silent peers.
+  void release(Orders& orders, Micros held);
+  // Call every kKeepAliveInterval: sends heartbeats and hangs up on silent peers.
   void keep_alive();
-  // Call before Scheduler::end_turn().
-  void end_turn();
+  static constexpr Millis kKeepAliveInterval{500};
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<Switchboard> board_;
+  std::uint64_t last_session_ = 0;
+  std::uint64_t last_read_ = 0;
+  Micros kept_alive_;
 };
 
 }  // namespace retick

@@ -1,0 +1,161 @@
+#include "server/server.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "base/files.h"
+#include "history/history.h"
+#include "history/recovery.h"
+#include "journal/disk_log.h"
+#include "server/accounts/tokens.h"
+#include "server/api/api.h"
+#include "server/commands/start_up.h"
+#include "server/data_folder.h"
+#include "server/sessions/executor_sessions.h"
+#include "server/upkeep.h"
+#include "transport/timer.h"
+#include "transport/watch.h"
+
+namespace retick {
+namespace {
+
+constexpr std::size_t kQueryThreads = 2;
+constexpr std::size_t kQueriesWaitingMax = 256;
+
+// Each executor is a descriptor, and the usual soft limit is 1,024.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65'536));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Where a client on this host reaches it.
+std::string local_url(Address address) {
+  if (address.host == "0.0.0.0") address.host = "127.0.0.1";
+  if (address.host == "::") address.host = "::1";
+  return ServerUrl{std::move(address)}.text();
+}
+
+// Members are in the order in which they depend on each other.
+class Server {
+ public:
+  Server(const ServerOptions& options, JournalWriter writer, Recovered recovered)
+      : options_(options),
+        journal_(writer.journal()),
+        log_(std::move(writer), [this](Task task) { loop_.post(std::move(task)); }),
+        scheduler_(system_clock(), log_, std::move(recovered.state), recovered.head),
+        sessions_(scheduler_, system_clock(), options.executor_expiry),
+        history_(journal_),
+        snapshotter_(loop_, scheduler_, options.data,
+                     {options.snapshot_bytes, recovered.snapshot_bytes, recovered.journal_bytes}) {}
+
+  Result<> run(const Address& address) {
+    // First, so that a port in use is refused before the journal says that a server started.
+    RETICK_TRY(listen(address));
+    RETICK_TRY(start());
+    const std::jthread indexing = start_indexing(journal_);
+    const Signal terminate(loop_, SIGTERM, [this] { stop(); });
+    const Signal interrupt(loop_, SIGINT, [this] { stop(); });
+    keep_alive_.arm(ExecutorSessions::kKeepAliveInterval);
+    loop_.run();
+    return outcome_;
+  }
+
+ private:
+  Result<> listen(const Address& address) {
+    auto listening = http::Server::listen(
+        loop_,
+        {.address = address,
+         .handler = [this](http::Request request,
+                           http::Responder responder) { api_->handle(std::move(request), std::move(responder)); },
+         .screen = [this](const http::Request& request) { return api_->screen(request); }});
+    RETICK_TRY(listening);
+    http_ = std::move(*listening);
+    return {};
+  }
+
+  Result<> start() {
+    const auto stored = journal_.side_records();
+    RETICK_TRY(stored);
+    std::vector<SideRecord> records;
+    for (const auto& [key, value] : *stored) records.push_back({key, value});
+
+    scheduler_.start({options_.executor_wait, {options_.fast_pool, options_.slow_pool}},
+                     {.release = [this](Orders& orders, Micros held) { sessions_.release(orders, held); },
+                      .fail = [this](const Error& error) { end(fail("stopping: {}", error.message)); }});
+    ZoneNames missing_zones = prepare_journal(scheduler_);
+    Result<Tokens> tokens = Tokens::open(scheduler_, records, options_.data);
+    RETICK_TRY(tokens);
+    tokens_.emplace(std::move(*tokens));
+    api_.emplace(scheduler_, sessions_, *tokens_, history_, loop_, queries_, std::move(missing_zones));
+    scheduler_.when_durable([this] { announce(); });
+    return {};
+  }
+
+  void announce() {
+    const std::string url = local_url(http_->address());
+    if (Result<> written = replace_file(address_file(options_.data), url + "\n"); !written) return end(written);
+    spdlog::info("serving {} jobs from {} at {}", scheduler_.state().job_names.size(), options_.data.string(), url);
+    if (options_.on_ready) options_.on_ready(url);
+  }
+
+  void stop() {
+    if (scheduler_.ended()) return;
+    spdlog::info("stopping");
+    scheduler_.stop([this] { end({}); });
+  }
+
+  void end(Result<> outcome) {
+    outcome_ = std::move(outcome);
+    loop_.stop();
+  }
+
+  void end_turn() {
+    snapshotter_.consider();
+    const Micros wake = scheduler_.end_turn();
+    // Waking early costs one empty turn, which is less than setting the timer on every turn.
+    if (wake < armed_for_) due_.arm(armed_for_ = wake);
+  }
+
+  void keep_alive() {
+    sessions_.keep_alive();
+    keep_alive_.arm(ExecutorSessions::kKeepAliveInterval);
+  }
+
+  const ServerOptions& options_;
+  Result<> outcome_;
+  Loop loop_;
+  Journal journal_;
+  DiskLog log_;
+  Scheduler scheduler_;
+  ExecutorSessions sessions_;
+  History history_;
+  Snapshotter snapshotter_;
+  std::optional<Tokens> tokens_;
+  std::optional<Api> api_;
+  Workers queries_{loop_, kQueryThreads, kQueriesWaitingMax};
+  std::unique_ptr<http::Server> http_;
+  Micros armed_for_ = Micros::max();
+  DueTimer due_{loop_, [this] { armed_for_ = Micros::max(); }};
+  Timer keep_alive_{loop_, [this] { keep_alive(); }};
+  BeforeSleep turn_end_{loop_, [this] { end_turn(); }};
+};
+
+}  // namespace
+
+Result<> serve(const ServerOptions& options) {
+  const Result<Address> address = parse_address(options.listen);
+  RETICK_TRY(address);
+  raise_descriptor_limit();
+  Result<JournalWriter> writer = JournalWriter::open(options.data);
+  RETICK_TRY(writer);
+  Result<Recovered> recovered = recover(writer->journal());
+  RETICK_TRY(recovered);
+  for (const std::string& warning : recovered->warnings) spdlog::warn("{}", warning);
+  return Server(options, std::move(*writer), std::move(*recovered)).run(*address);
+}
+
+}  // namespace retick
