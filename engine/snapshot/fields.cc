@@ -144,12 +144,12 @@ At<Basics> save(Builder& builder, const retick::Basics& basics) {
                calendars] = basics;
   const auto& [executor_wait, pool_sizes] = settings;
   const auto& [fast_pool, slow_pool] = pool_sizes;
-  const auto& [gap_reason, gap_to, first_run_after] = gap;
+  const auto& [gap_reason, gap_from, gap_to, first_run_after] = gap;
   const auto saved_zones = save_tables(builder, zones, save_zone);
   const auto saved_calendars = save_tables(builder, calendars, save_calendar);
   return CreateBasics(builder, seq, &clock, journal, seed, executor_wait.count(), fast_pool, slow_pool, gap_reason,
-                      to_ms(gap_to), first_run_after, to_ms(resumed), last_job, last_run, last_group, last_executor,
-                      saved_zones, saved_calendars);
+                      to_ms(gap_from), to_ms(gap_to), first_run_after, to_ms(resumed), last_job, last_run, last_group,
+                      last_executor, saved_zones, saved_calendars);
 }
 void load(const Basics& saved, retick::Basics& basics) {
   basics.seq = saved.seq();
@@ -157,7 +157,8 @@ void load(const Basics& saved, retick::Basics& basics) {
   basics.journal = saved.journal();
   basics.seed = saved.seed();
   basics.settings = {Millis{saved.executor_wait_ms()}, {saved.fast_pool(), saved.slow_pool()}};
-  basics.gap = {saved.gap_reason(), instant(saved.gap_to_ms()), saved.gap_first_run_after()};
+  basics.gap = {saved.gap_reason(), instant(saved.gap_from_ms()), instant(saved.gap_to_ms()),
+                saved.gap_first_run_after()};
   basics.resumed = elapsed(saved.resumed_ms());
   basics.last_job = saved.last_job();
   basics.last_run = saved.last_run();
@@ -254,15 +255,16 @@ void load(const Trigger& saved, retick::Trigger& trigger) {
 }
 
 At<Run> save(Builder& builder, const retick::Run& run) {
-  const auto& [id, trigger, job, executor, attempt, shard, status, wait, stop, pool, since, until, timeout, dispatch,
-               report] = run;
-  return CreateRun(builder, id, trigger, job, executor, attempt, shard, status, wait, stop, pool, to_ms(since),
+  const auto& [id, trigger, job, executor, group, attempt, shard, status, wait, stop, pool, since, until, timeout,
+               dispatch, report] = run;
+  return CreateRun(builder, id, trigger, job, executor, group, attempt, shard, status, wait, stop, pool, to_ms(since),
                    to_ms(until), timeout.count(), dispatch, save_text(builder, report));
 }
 void load(const Run& saved, retick::Run& run) {
   run.trigger = saved.trigger();
   run.job = saved.job();
   run.executor = saved.executor();
+  run.group = saved.group();
   run.attempt = saved.attempt();
   run.shard = saved.shard();
   run.status = saved.status();
