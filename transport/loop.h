@@ -5,6 +5,7 @@
 // not throw. Every descriptor is close-on-exec.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -25,13 +26,15 @@ class Loop {
 
   // Turns until stop(). May be called again afterwards.
   void run();
-  // Makes run() return once this turn is over. From another thread, post a task that calls it.
+  // Makes run() return once this turn is over, hooks included. From another thread, post a task that calls it.
   void stop();
 
   // Safe from any thread. Tasks run on the loop thread in the order posted, never inside post().
   void post(Task task);
 
+  // For the classes in transport/.
   uv_loop_s* uv();
+  std::uint64_t turn() const;
 
  private:
   friend class BeforeSleep;

@@ -17,6 +17,7 @@ class Timer {
   Timer(Loop& loop, Task on_fire);
 
   // Replaces any earlier arming. Counts from this call, however long the turn has been going.
+  // A Timer fires at most once a turn, so one that keeps re-arming itself cannot starve the others.
   void arm(Millis delay);
   void disarm();
   bool armed() const;
@@ -38,6 +39,8 @@ class DueTimer {
   void disarm();
 
  private:
+  bool take_expiry();
+
   Fd fd_;
   std::optional<Micros> due_;
   FdWatch watch_;

@@ -14,7 +14,7 @@ namespace retick {
   Timer deadline(loop, [&] { loop.stop(); });
   Timer wake(loop, [] {});
   const BeforeSleep check(loop, [&] {
-    held = done();
+    held = held || done();
     if (held) loop.stop();
     wake.arm(Millis{2});
   });

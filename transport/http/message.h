@@ -43,6 +43,9 @@ Response problem_response(int status, std::string_view detail, const Pairs& memb
 // The `detail` of a problem details body, if it is one.
 std::optional<std::string> problem_detail(std::string_view body);
 
+// Equal but for ASCII case, which is how HTTP compares names and keywords.
+bool same_token(std::string_view left, std::string_view right);
+
 // "Not Found" for 404.
 std::string_view reason_phrase(int status);
 

@@ -54,6 +54,7 @@ struct Limits {
   Millis body_timeout{120'000};        // For a whole request body to arrive, and for a whole response to leave.
   Millis answer_timeout{600'000};      // For the handler to answer, after which the client gets 503.
   Millis idle_timeout{75'000};         // Between requests.
+  Millis linger_timeout{10'000};       // After the last answer, for the client to finish sending and close.
 };
 
 struct ServerOptions {
