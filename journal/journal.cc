@@ -109,13 +109,13 @@ BatchCursor Journal::backwards(Seq from, Seq to) const { return {store_, false, 
 
 Result<std::map<std::string, std::string>> Journal::side_records() const { return store_->records(); }
 
-Result<Bytes> Journal::stored_batch(Seq seq) const {
-  Bytes stored;
-  RETICK_TRY(store_->walk(seq, true, [&](Seq, ByteView value) {
-    stored = Bytes(safe_part(value));
+Result<StoredBatch> Journal::stored_batch(Seq seq) const {
+  StoredBatch stored;
+  RETICK_TRY(store_->walk(seq, true, [&](Seq key, ByteView value) {
+    stored = {key, Bytes(safe_part(value))};
     return false;
   }));
-  if (stored.empty()) return store_->fail_file(fmt::format("there is no event {}", seq));
+  if (stored.last == 0) return store_->fail_file(fmt::format("there is no event {}", seq));
   return stored;
 }
 

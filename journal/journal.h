@@ -22,6 +22,11 @@ inline constexpr Seq kLastSeq = std::numeric_limits<Seq>::max();
 
 inline std::filesystem::path journal_file(const std::filesystem::path& data) { return data / "journal.mdb"; }
 
+struct StoredBatch {
+  Seq last = 0;  // Its key.
+  Bytes bytes;
+};
+
 // Walks over batches, and checks that each is chained to the one that it gave before. For one thread at a time.
 class BatchCursor {
  public:
@@ -73,7 +78,7 @@ class Journal {
   Result<std::map<std::string, std::string>> side_records() const;
 
   // For diagnosis: the unchecked bytes of the batch that holds this event.
-  Result<Bytes> stored_batch(Seq seq) const;
+  Result<StoredBatch> stored_batch(Seq seq) const;
   // Checks that a search finds each batch up to the event `last`, which a walk from the start does not show.
   Result<> check_search(Seq last) const;
 

@@ -17,15 +17,9 @@
 #include "engine/limits.h"
 #include "history/recovery.h"
 #include "journal/writer.h"
+#include "tests/support/must.h"
 
 namespace retick {
-
-// The value of a Result that a test relies on.
-template <typename T>
-T must(Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().message);
-  if constexpr (!std::is_void_v<T>) return std::move(*result);
-}
 
 class JournalBuilder {
  public:

@@ -1,0 +1,1 @@
+retick_tests(journal retick::journal PkgConfig::lmdb)
