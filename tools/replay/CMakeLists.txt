@@ -1,0 +1,1 @@
+retick_library(replay PUBLIC retick::history)
