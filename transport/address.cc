@@ -53,6 +53,11 @@ Result<ServerUrl> parse_server_url(std::string_view text) {
   if (!url || url->scheme_id() != urls::scheme::http || url->encoded_host().empty()) {
     return fail("{} is not a server URL; write http://HOST:PORT, as in http://127.0.0.1:8080", quoted(text));
   }
+  // Boost.URL 1.81 ends the host there and calls the rest a path, which would send the token to another machine.
+  if (!url->encoded_path().empty() && !url->is_path_absolute()) {
+    return fail("the host in {} starts with an IP address but is not one; use the address or another name",
+                quoted(text));
+  }
   if (url->has_query() || url->has_fragment()) return fail("a server URL cannot have a ? or # part; remove it");
   const Result<Address> address = to_address(url->authority(), text);
   RETICK_TRY(address);

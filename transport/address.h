@@ -1,6 +1,6 @@
 // Network addresses as people write them.
 //
-// Boost.URL 1.81 refuses a name that starts with a whole IPv4 address, such as 10.0.0.1.example.com.
+// A name that starts with a whole IPv4 address, such as 10.0.0.1.example.com, is refused: Boost.URL 1.81 misreads it.
 #pragma once
 
 #include <cstdint>
