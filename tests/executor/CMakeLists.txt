@@ -1,0 +1,1 @@
+retick_tests(executor retick::executor)
