@@ -65,6 +65,7 @@ class RunContext {
   void progress(unsigned percent) { progress(percent, {}); }
 
   // Signalled by a kill, a time-out or the end of a drain. The run goes on until the handler returns.
+  // A std::stop_callback on it is called on the event loop, so it must not block.
   virtual std::stop_token stop_token() const = 0;
   bool stop_requested() const { return stop_token().stop_requested(); }
   // False, at once, if the run is asked to stop.

@@ -25,8 +25,7 @@ void RunOrder::assign(std::uint64_t journal, const wire::Dispatch& dispatch) {
   param = view(dispatch.param() == nullptr && verified != nullptr ? verified->param() : dispatch.param());
 
   parents.clear();
-  if (dispatch.parents() == nullptr) return;
-  for (const wire::ParentResult* parent : *dispatch.parents()) {
+  for (const wire::ParentResult* parent : tables(dispatch.parents())) {
     parents.push_back({to_utf8(view(parent->job())), std::to_underlying(parent->run()), parent->shard(),
                        to_utf8(view(parent->message()))});
   }

@@ -43,10 +43,10 @@ bool is_token(std::string_view text) {
 
 Result<> add_job_headers(Request& request, const HttpCall& call) {
   bool typed = false;
-  for (flatbuffers::uoffset_t index = 0; call.headers() != nullptr && index < call.headers()->size(); ++index) {
-    const std::string name(view(call.headers()->Get(index)->name()));
-    const std::string_view value = view(call.headers()->Get(index)->value());
-    if (!is_token(name)) return fail("the name of header {} must be one word, such as Content-Type", index + 1);
+  for (const HttpHeader* header : tables(call.headers())) {
+    const std::string name(view(header->name()));
+    const std::string_view value = view(header->value());
+    if (!is_token(name)) return fail("the name of a header must be one word, such as Content-Type");
     if (value.find_first_of(std::string_view("\r\n\0", 3)) != std::string_view::npos) {
       return fail("the value of the header {} must be one line", name);
     }

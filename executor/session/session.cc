@@ -79,12 +79,10 @@ Result<> Session::on_welcome(const wire::Welcome& welcome) {
 
 Result<> Session::on_orders(const wire::Orders& orders) {
   for (const RunId run : view(orders.settled())) ledger_.settle(run);
-  if (orders.dispatches() != nullptr) RETICK_TRY(start_dispatches(*orders.dispatches()));
+  RETICK_TRY(start_dispatches(tables(orders.dispatches())));
   for (const wire::Stop& stop : view(orders.stops())) runs_.stop(stop.run(), cause_of(stop.reason()));
-  if (orders.reads() != nullptr) {
-    for (const wire::ReadOutput* read : *orders.reads()) {
-      outbox_.add_read({read->request(), read->run(), read->offset(), read->size_max()});
-    }
+  for (const wire::ReadOutput* read : tables(orders.reads())) {
+    outbox_.add_read({read->request(), read->run(), read->offset(), read->size_max()});
   }
   released_ = released_ || orders.released();
   return {};

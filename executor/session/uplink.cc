@@ -77,9 +77,7 @@ Result<> Uplink::receive(const wire::Downstream& frame) {
   }
   if (frame.orders() == nullptr) return {};
   if (welcomed()) return listener_.on_orders(*frame.orders());
-  if (frame.orders()->dispatches() != nullptr && frame.orders()->dispatches()->size() > 0) {
-    return fail("the server sent a dispatch before its welcome");
-  }
+  if (tables(frame.orders()->dispatches()).size() > 0) return fail("the server sent a dispatch before its welcome");
   return {};
 }
 

@@ -13,11 +13,6 @@ Ids ids_of(const flatbuffers::Vector<RunId>* runs) {
   return ids;
 }
 
-template <typename Table>
-std::vector<const Table*> tables(const flatbuffers::Vector<flatbuffers::Offset<Table>>* vector) {
-  return vector != nullptr ? std::vector<const Table*>(vector->begin(), vector->end()) : std::vector<const Table*>();
-}
-
 HeardResult read_result(const wire::RunResult& result) {
   HeardResult heard{result.status(), result.exit_code(), result.duration_ms()};
   if (result.report() == nullptr) return heard;
