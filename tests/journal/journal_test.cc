@@ -72,6 +72,17 @@ TEST(Batch, RoundTripsAndMovesTheHead) {
   EXPECT_EQ(as_chars(batch.events.texts.at(0).text.bytes()), "hello");
 }
 
+TEST(Batch, HoldsEventsThatAreAlignedToLessThanEight) {
+  EventBuffer events;
+  for (int count = 0; count < 4; ++count) {
+    events.add(Event::of(event::Heartbeat(ExecutorId{1})));
+    events.add(Event::of(event::PresenceChanged(ExecutorId{1}, event::Presence::away)));
+    events.add(Event::of(event::Doubted(RunId{1}, JobId{1}, Reason::disconnected)));
+    JournalHead head;
+    EXPECT_EQ(error_message(Batch::decode(BatchEncoder().encode(events.list(), 1, head).view())), "(no error)");
+  }
+}
+
 TEST(Batch, NoticesEveryFlippedBitAsDamage) {
   JournalHead head;
   const Bytes stored = make_batch(head, 3, Text::seal(as_bytes("odd")));
