@@ -1,7 +1,8 @@
 #include "tools/replay/damage.h"
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
+#include <bit>
 #include <numeric>
 
 namespace retick {
@@ -9,7 +10,7 @@ namespace {
 
 using PlacedTexts = std::vector<EventList::PlacedText>;
 
-// About a second of hashing: enough for any flipped bit in 40 KiB, or any wrong byte in 7 KiB.
+// Enough for any flipped bit in 40 KiB, or any wrong byte in 7 KiB.
 constexpr std::uint64_t kHashedBytesMax = std::uint64_t{16} << 30U;
 
 // Read apart from the events, which may be too damaged for EventList::decode.
@@ -25,11 +26,11 @@ std::optional<PlacedTexts> texts_of(ByteView bytes) {
   return placed;
 }
 
-// Every way for a byte to be wrong, the likely ones first.
+// Every way for a byte to be wrong, the likely ones first: all bits, one bit, two bits.
 std::array<std::uint8_t, 255> flips() {
   std::array<std::uint8_t, 255> masks{};
   std::iota(masks.begin(), masks.end(), 1);
-  std::ranges::stable_partition(masks, [](std::uint8_t mask) { return std::has_single_bit(mask) || mask == 0xff; });
+  std::ranges::sort(masks, {}, [](std::uint8_t mask) { return std::popcount(mask) % 8; });
   return masks;
 }
 
