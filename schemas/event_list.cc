@@ -7,9 +7,13 @@ namespace {
 
 constexpr std::size_t lane_of(event::Kind kind) { return static_cast<std::size_t>(kind); }
 
+// The verifier does not check the alignment of a vector's elements.
 template <typename Struct>
-ByteView raw(std::span<const Struct> structs) {
-  return {reinterpret_cast<const std::uint8_t*>(structs.data()), structs.size_bytes()};
+Result<> take_lane(const flatbuffers::Vector<const Struct*>* vector, EventList& list) {
+  if (vector == nullptr) return {};
+  if (reinterpret_cast<std::uintptr_t>(vector->Data()) % alignof(Struct) != 0) return fail("its events are misaligned");
+  list.structs[lane_of(kKindOf<Struct>)] = {vector->Data(), vector->size() * sizeof(Struct)};
+  return {};
 }
 
 // The verifier accepts a union with no body or an unknown tag, and does not look into embedded buffers.
@@ -65,7 +69,7 @@ Result<EventList> EventList::decode(ByteView events, ByteView texts) {
   const auto* root = verified_root<event::Events>(events);
   if (root == nullptr || root->opening() == nullptr) return fail("its events are malformed");
   EventList list{.rules = root->rules(), .opening = *root->opening(), .order = view(root->order())};
-#define RETICK_X(kind, Type) list.structs[lane_of(event::Kind::kind)] = raw(view(root->kind()));
+#define RETICK_X(kind, Type) RETICK_TRY(take_lane(root->kind(), list));
   RETICK_EVENT_STRUCTS(RETICK_X)
 #undef RETICK_X
   if (root->command() != nullptr) {
