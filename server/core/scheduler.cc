@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/random.h"
 #include "base/version.h"
 #include "engine/limits.h"
 
@@ -28,11 +27,11 @@ Scheduler::Scheduler(const Clock& clock, Log& log, State state, const JournalHea
   RETICK_CHECK(engine_.state().seq == head.seq);
 }
 
-void Scheduler::start(const Settings& settings, Hooks hooks) {
+void Scheduler::start(const Settings& settings, Hooks hooks, std::uint64_t seed) {
   hooks_ = std::move(hooks);
   const bool is_new = state().journal == 0;
   const std::uint64_t journal = is_new ? random_id() : state().journal;
-  const std::uint64_t seed = is_new ? random_id() : state().seed;
+  if (!is_new) seed = state().seed;
   submit(make_command("", [&](auto& builder) {
     const auto recorded = command::CreateSettings(builder, settings.executor_wait.count(), settings.pool_sizes[0],
                                                   settings.pool_sizes[1]);

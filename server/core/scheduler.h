@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "engine/engine.h"
 #include "journal/batch.h"
 #include "journal/log.h"
@@ -30,8 +31,8 @@ class Scheduler {
 
   Scheduler(const Clock& clock, Log& log, State state, const JournalHead& head);
 
-  // Journals the start of this process, and the time that there was none.
-  void start(const Settings& settings, Hooks hooks);
+  // Journals the start of this process, and the time that there was none. Only a new journal takes the `seed`.
+  void start(const Settings& settings, Hooks hooks, std::uint64_t seed = random_id());
   // Journals a clean stop. Nothing is decided after it.
   void stop(Effect when_stopped);
 

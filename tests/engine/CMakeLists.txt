@@ -1,0 +1,1 @@
+retick_tests(engine retick::test_world)
