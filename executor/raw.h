@@ -1,7 +1,6 @@
 // Plain structs as bytes, for files that only this host reads.
 #pragma once
 
-#include <cstring>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -20,7 +19,7 @@ template <typename T>
 std::optional<T> take_raw(std::string_view& bytes) {
   if (bytes.size() < sizeof(T)) return std::nullopt;
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

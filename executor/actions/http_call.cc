@@ -28,7 +28,7 @@ using HeaderList = std::unique_ptr<curl_slist, Freeing<curl_slist_free_all>>;
 
 struct Request {
   std::string method;
-  std::optional<std::string_view> body;
+  std::optional<std::string> body;
   HeaderList headers;
 
   // `line` is as curl takes it: "Name:" removes one of curl's own, and "Name;" is one with no value.

@@ -124,7 +124,7 @@ void Ledger::settle(RunId run) {
   entry_ += raw_bytes(run);
 }
 
-void Ledger::keep(SavedResult result) {
+void Ledger::keep(SavedResult&& result) {
   const RunId run = result.head.run;
   const std::size_t size = stored_size(result);
   if (results_.try_emplace(run, std::move(result)).second) results_size_ += size;

@@ -65,7 +65,7 @@ class Ledger {
   Result<> replay(std::string_view log, bool mark_known);
   void replay_items(std::string_view items);
   Bytes make_report(const Outcome& outcome);
-  void keep(SavedResult result);
+  void keep(SavedResult&& result);
   bool forget(RunId run);
   void forget_all();
   void begin_item(char kind);
