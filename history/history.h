@@ -27,7 +27,7 @@ struct RunOutput {
 
 class History {
  public:
-  explicit History(Journal journal);
+  explicit History(const Journal& journal);
   // Whether or not a server is running on the folder. It writes nothing.
   static Result<History> open(const std::filesystem::path& data);
 
@@ -39,6 +39,9 @@ class History {
   Answer<JsonObject> runs(const RunsQuery& query) const;
   Answer<JsonObject> run(RunId id) const;
   Answer<RunOutput> output(RunId id) const;
+
+  // {"items": [{"minute", "opened", "succeeded", "unsuccessful", "skipped"}]}, for each minute that has any of them.
+  Answer<JsonObject> activity(Instant since, Instant until) const;
 
   // {"items": [...], "next": a cursor or null, "follow": the cursor at which later events will be}, oldest first.
   Answer<JsonObject> audit(const AuditQuery& query) const;

@@ -3,6 +3,7 @@
 
 namespace boost::json {
 class object;
+class value;
 }
 
 namespace retick {

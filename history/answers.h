@@ -1,0 +1,19 @@
+// What History does for each question, once it has a Reading. These throw QueryFailed.
+#pragma once
+
+#include "history/history.h"
+#include "history/reading.h"
+
+namespace retick {
+
+// A page ends early once the users' texts in it come to this much.
+inline constexpr std::size_t kPageTextMax = 16U << 20U;
+
+JsonObject answer_runs(const Reading& reading, const RunsQuery& query);
+JsonObject answer_run(const Reading& reading, RunId id);
+RunOutput answer_output(const Reading& reading, RunId id);
+JsonObject answer_activity(const Reading& reading, Instant since, Instant until);
+JsonObject answer_audit(const Reading& reading, const AuditQuery& query);
+JsonObject answer_why(const Reading& reading, const WhyQuery& query);
+
+}  // namespace retick

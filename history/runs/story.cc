@@ -1,0 +1,229 @@
+#include "history/runs/story.h"
+
+#include <set>
+
+#include "base/utf8.h"
+
+namespace retick {
+namespace {
+
+constexpr Traits kRunEvents =
+    kOpenings | kTraits<command::RunJob, command::KillRun, event::Sent, event::Acknowledged, event::Reported,
+                        event::Traced, event::Pinned, event::Split, event::Waiting, event::Dispatched, event::Doubted,
+                        event::Recalled, event::Lagged, event::Stopping, event::Closed, event::ParentEnded>;
+
+// Does to a run's story what the engine did to the run.
+struct Telling {
+  RunStory& run;
+  const Record& record;
+
+  void operator()(const event::Split& split) const { run.shards = split.shards(); }
+  void operator()(const event::Stopping& stopping) const { run.reason = stopping.reason(); }
+
+  void operator()(const event::Waiting& waiting) const {
+    run.reason = waiting.reason();
+    run.blocker = waiting.blocker();
+  }
+
+  void operator()(const event::Dispatched& dispatched) const {
+    become(Status::dispatched, Reason::none);
+    run.blocker = RunId::none;
+    run.executor = dispatched.executor();
+    run.dispatch = record.seq;
+    run.dispatched = record.time;
+  }
+
+  void operator()(const event::Acknowledged&) const {
+    if (run.status != Status::dispatched && run.status != Status::unknown) return;
+    become(Status::running, run.reason == Reason::disconnected ? Reason::none : run.reason);
+    run.acknowledged = record.time;
+  }
+
+  void operator()(const event::Doubted& doubted) const {
+    become(Status::unknown, run.reason == Reason::none ? doubted.reason() : run.reason);
+  }
+
+  void operator()(const event::Recalled& recalled) const {
+    become(Status::queued, recalled.reason());
+    run.executor = ExecutorId::none;
+    run.dispatch = 0;
+    run.dispatched = run.sent = kNever;
+  }
+
+  void operator()(const event::Reported& reported) const {
+    if (run.dispatch == 0 || reported.executor() != run.executor || run.result || run.late_result) return;
+    const Report* report = text_as<Report>(record.event.text);
+    (run.closing == 0 ? run.result : run.late_result) =
+        RunResult{reported, record.seq, record.time, report != nullptr ? to_utf8(view(report->message())) : ""};
+  }
+
+  void operator()(const event::Closed& closed) const {
+    become(closed.status(), closed.reason());
+    run.closing = record.seq;
+    run.ended = record.time;
+  }
+
+  void operator()(const auto&) const {}
+
+  void become(Status status, Reason reason) const {
+    run.status = status;
+    run.reason = reason;
+  }
+};
+
+class Follower {
+ public:
+  Follower(const Reading& reading, std::vector<RunId> triggers, Detail detail)
+      : reading_(reading), index_(reading.index()), detail_(detail), unopened_(std::move(triggers)) {
+    std::ranges::sort(unopened_, std::greater());
+  }
+
+  std::map<RunId, TriggerStory> follow() && {
+    for (std::size_t number = 0; !unopened_.empty() || !watched_.empty(); ++number) {
+      if (watched_.empty()) number = std::max(number, index_.block_of(unopened_.back()));
+      if (number >= index_.size()) break;
+      if (!may_tell(number)) continue;
+      reading_.read_block(number, kRunEvents, [&](const Record& record) { take(record); });
+      pass(index_[number].last_run);
+    }
+    return std::move(triggers_);
+  }
+
+ private:
+  struct Place {
+    TriggerStory* trigger = nullptr;
+    std::size_t position = 0;
+    RunStory& run() const { return trigger->runs[position]; }
+  };
+
+  bool may_tell(std::size_t number) const {
+    const Block& block = index_[number];
+    return (!unopened_.empty() && unopened_.back() <= block.last_run) ||
+           (!unsent_.empty() && block.oldest_sent <= unsent_.rbegin()->first) ||
+           index_.may_hold_earlier(number, watched_, kRunEvents);
+  }
+
+  // Says whether the id itself was wanted.
+  bool pass(RunId id) {
+    bool wanted = false;
+    for (; !unopened_.empty() && unopened_.back() <= id; unopened_.pop_back()) wanted = unopened_.back() == id;
+    return wanted;
+  }
+
+  void take(const Record& record) {
+    const Event& event = record.event;
+    if (const auto* triggered = event.as<event::Triggered>()) return open_trigger(*triggered, record);
+    if (const auto* sent = event.as<event::Sent>()) return note_sent(*sent, record);
+    if (event.as<command::RunJob>() != nullptr) {
+      request_.emplace(record);
+      return;
+    }
+    const auto* opened = event.as<event::Opened>();
+    const auto found = places_.find(opened != nullptr ? opened->trigger() : ids_of(event).run);
+    if (found == places_.end()) return;
+    const Place place = found->second;
+    keep(*place.trigger, record);
+    if (opened == nullptr) return tell(place, record);
+    add_run(*place.trigger, {.id = opened->run(),
+                             .attempt = opened->attempt(),
+                             .shard = opened->shard(),
+                             .shards = opened->shards(),
+                             .opened = record.time});
+  }
+
+  void open_trigger(const event::Triggered& triggered, const Record& record) {
+    if (!pass(triggered.trigger())) return;
+    TriggerStory& trigger = triggers_[triggered.trigger()];
+    trigger = {.id = triggered.trigger(),
+               .seq = record.seq,
+               .job = triggered.job(),
+               .cause = triggered.cause(),
+               .due = instant(triggered.due_ms()),
+               .param = Text(record.event.text)};
+    if (trigger.cause == Cause::manual && request_) {
+      trigger.account = to_utf8(account_of(request_->event));
+      keep(trigger, *request_);
+    }
+    keep(trigger, record);
+    add_run(trigger, {.id = trigger.id, .opened = record.time});
+  }
+
+  void add_run(TriggerStory& trigger, RunStory run) {
+    places_[run.id] = {&trigger, trigger.runs.size()};
+    watched_.insert(watched_.end(), run.id);
+    trigger.runs.push_back(std::move(run));
+  }
+
+  void note_sent(const event::Sent& sent, const Record& record) {
+    for (auto next = unsent_.lower_bound(sent.first()); next != unsent_.end() && next->first <= sent.last();) {
+      const Place place = next->second;
+      if (place.run().executor != sent.executor()) {
+        ++next;
+        continue;
+      }
+      place.run().sent = Instant{std::chrono::floor<Millis>(Micros{sent.wall_us()})};
+      keep(*place.trigger, record);
+      next = unsent_.erase(next);
+    }
+  }
+
+  void tell(const Place& place, const Record& record) {
+    RunStory& run = place.run();
+    unsent_.erase(run.dispatch);
+    record.event.visit(Telling{run, record});
+    if (run.dispatch != 0 && run.sent == kNever && run.closing == 0) unsent_[run.dispatch] = place;
+    if (const auto* closed = record.event.as<event::Closed>()) place.trigger->outcome = closed->outcome();
+    if (place.trigger->outcome != Status::none && detail_ == Detail::state) stop_watching(*place.trigger);
+  }
+
+  // Once a trigger has ended, only a lost run can have news.
+  void stop_watching(const TriggerStory& trigger) {
+    for (const RunStory& run : trigger.runs) {
+      if (run.status == Status::lost && !run.result && !run.late_result) continue;
+      watched_.erase(run.id);
+      places_.erase(run.id);
+    }
+  }
+
+  void keep(TriggerStory& trigger, const Record& record) const {
+    const bool is_new = trigger.events.empty() || trigger.events.back().seq < record.seq;
+    if (detail_ == Detail::events && is_new) trigger.events.emplace_back(record);
+  }
+
+  const Reading& reading_;
+  const Index& index_;
+  Detail detail_;
+  std::vector<RunId> unopened_;  // The next is last.
+  std::map<RunId, TriggerStory> triggers_;
+  std::set<RunId> watched_;
+  boost::unordered_flat_map<RunId, Place> places_;  // Of the watched runs.
+  std::map<Seq, Place> unsent_;                     // By dispatch.
+  std::optional<Kept> request_;                     // The last RunJob.
+};
+
+}  // namespace
+
+const RunStory& TriggerStory::run(RunId run) const {
+  const auto found = std::ranges::lower_bound(runs, run, {}, &RunStory::id);
+  RETICK_CHECK(found != runs.end() && found->id == run);
+  return *found;
+}
+
+std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::vector<RunId> triggers, Detail detail) {
+  return Follower(reading, std::move(triggers), detail).follow();
+}
+
+TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
+  RunId trigger{};
+  if (const std::size_t number = reading.index().block_of(run); number < reading.index().size()) {
+    reading.read_block(number, kOpenings, [&](const Record& record) {
+      if (const Ids ids = ids_of(record.event); ids.run == run) trigger = ids.trigger;
+    });
+  }
+  if (trigger == RunId::none) {
+    throw QueryFailed{{.kind = QueryError::Kind::not_found, .message = fmt::format("there is no run {}", std::to_underlying(run))}};
+  }
+  return std::move(follow_triggers(reading, {trigger}, detail).at(trigger));
+}
+
+}  // namespace retick

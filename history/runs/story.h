@@ -1,0 +1,69 @@
+// What became of triggers and their runs, pieced together from their events.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/reading.h"
+
+namespace retick {
+
+struct RunResult {
+  event::Reported reported;
+  Seq seq = 0;
+  Instant received;
+  std::string message;
+};
+
+struct RunStory {
+  RunId id{};
+  std::uint16_t attempt = 1;
+  std::uint16_t shard = 0;
+  std::uint16_t shards = 1;
+
+  Status status = Status::queued;
+  Reason reason = Reason::none;  // Why it waits, is in doubt, is being stopped, or ended so.
+  RunId blocker{};               // Of its last wait.
+  ExecutorId executor{};         // Where it was sent.
+
+  Seq dispatch = 0;  // 0 unless it is or was on an executor.
+  Seq closing = 0;   // 0 while it is open.
+  Instant opened;
+  Instant dispatched = kNever;
+  Instant sent = kNever;
+  Instant acknowledged = kNever;
+  Instant ended = kNever;
+
+  std::optional<RunResult> result;
+  std::optional<RunResult> late_result;  // Came after it was given up as lost.
+
+  // When it left the server, or kNever.
+  Instant left() const { return sent != kNever ? sent : dispatched; }
+};
+
+struct TriggerStory {
+  RunId id{};
+  Seq seq = 0;
+  JobId job{};
+  Cause cause = Cause::slot;
+  Instant due;
+  std::string account;  // Of a manual one.
+  Text param;
+  Status outcome = Status::none;
+  std::vector<RunStory> runs;  // In order.
+  std::vector<Kept> events;    // In order, if they were asked for.
+
+  const RunStory& run(RunId run) const;
+};
+
+enum class Detail { state, events };
+
+// Leaves out ids that are not those of triggers.
+std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::vector<RunId> triggers, Detail detail);
+
+// Of the trigger that the run belongs to. Throws QueryFailed if there is no such run.
+TriggerStory follow_run(const Reading& reading, RunId run, Detail detail);
+
+}  // namespace retick
