@@ -4,7 +4,7 @@
 #include "history/history.h"
 #include "history/reading.h"
 
-namespace retick {
+namespace retick::history {
 
 // A page ends early once the users' texts in it come to this much.
 inline constexpr std::size_t kPageTextMax = 16U << 20U;
@@ -16,4 +16,4 @@ JsonObject answer_activity(const Reading& reading, Instant since, Instant until)
 JsonObject answer_audit(const Reading& reading, const AuditQuery& query);
 JsonObject answer_why(const Reading& reading, const WhyQuery& query);
 
-}  // namespace retick
+}  // namespace retick::history

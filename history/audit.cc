@@ -5,7 +5,7 @@
 #include "history/record_json.h"
 #include "history/runs/story.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 namespace json = boost::json;
@@ -110,4 +110,4 @@ JsonObject answer_audit(const Reading& reading, const AuditQuery& query) {
   return {{"items", std::move(items)}, {"next", page.more ? json::value(follow) : json::value()}, {"follow", follow}};
 }
 
-}  // namespace retick
+}  // namespace retick::history

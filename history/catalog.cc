@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 // How many of the items, which are in order, are at or before `seq`.
@@ -141,4 +141,4 @@ const Zone& Catalog::zone_at(std::string_view name, Seq seq) {
   return tables.empty() ? utc : tables[std::max<std::size_t>(count_until(tables, seq), 1) - 1].zone;
 }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -11,7 +11,7 @@
 #include "history/reading.h"
 #include "schemas/job_generated.h"
 
-namespace retick {
+namespace retick::history {
 
 // A SaveJob.
 struct Definition : Kept {
@@ -71,4 +71,4 @@ class Catalog {
   std::map<std::string, std::vector<ZoneTable>, std::less<>> zones_;
 };
 
-}  // namespace retick
+}  // namespace retick::history

@@ -6,9 +6,13 @@
 #include "base/time_text.h"
 #include "base/utf8.h"
 #include "history/job_json.h"
+#include "history/kinds.h"
 #include "history/reading.h"
 
 namespace retick {
+
+using namespace history;
+
 namespace {
 
 namespace json = boost::json;
@@ -56,7 +60,9 @@ class Fields {
   static json::value write(event::Sequel sequel) { return word(EnumNameSequel(sequel)); }
   static json::value write(event::Presence presence) { return word(EnumNamePresence(presence)); }
   static json::value write(Deadline at) { return elapsed(at.ms) == kNoDeadline ? json::value() : json::value(at.ms); }
-  static json::value write(Time at) { return instant(at.ms) == kNever ? json::value() : word(format_instant(instant(at.ms))); }
+  static json::value write(Time at) {
+    return instant(at.ms) == kNever ? json::value() : word(format_instant(instant(at.ms)));
+  }
   static json::value write(const flatbuffers::String* text) {
     return view(text).empty() ? json::value() : json::value(to_utf8(view(text)));
   }
@@ -115,7 +121,8 @@ struct Describer {
   }
   Pattern operator()(const event::Planned& e) {
     put("job", e.job(), "next", Time{e.next_ms()}, "reason", e.reason());
-    return instant(e.next_ms()) == kNever ? "{job} has no next slot ({reason})" : "{job} is next due at {next} ({reason})";
+    return instant(e.next_ms()) == kNever ? "{job} has no next slot ({reason})"
+                                          : "{job} is next due at {next} ({reason})";
   }
   Pattern operator()(const event::Triggered& e) {
     put("run", e.trigger(), "job", e.job(), "due", Time{e.due_ms()}, "cause", e.cause(), "next", Time{e.next_ms()});
@@ -310,6 +317,10 @@ std::string fill_in(std::string_view pattern, const JsonObject& fields) {
 }
 
 }  // namespace
+
+std::string_view kind_name(const Event& event) {
+  return std::ranges::lower_bound(named_kinds(), trait(event), {}, &NamedKind::trait)->name;
+}
 
 std::string shown_in_line(const json::value& value) {
   const std::string whole = value.is_string() ? std::string(value.get_string()) : json::serialize(value);

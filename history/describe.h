@@ -2,13 +2,16 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "history/json_fwd.h"
-#include "history/kinds.h"
 #include "history/names.h"
 #include "schemas/event.h"
 
 namespace retick {
+
+// "triggered", or for a command its own name, such as "save_job".
+std::string_view kind_name(const Event& event);
 
 // `kind`, `account` (of a command that has one), every field that is set, and a one-line `message`.
 JsonObject describe_event(const Event& event, const Names& names = {});

@@ -6,6 +6,8 @@
 
 namespace retick {
 
+using namespace history;
+
 struct History::Parts {
   explicit Parts(const Journal& of) : journal(of), index(of) {}
 

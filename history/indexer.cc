@@ -6,6 +6,9 @@
 #include "history/index/index_file.h"
 
 namespace retick {
+
+using namespace history;
+
 namespace {
 
 // What one call does at most.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 std::string snake_case(std::string_view camel) {
@@ -31,14 +31,10 @@ const std::vector<NamedKind>& named_kinds() {
   return kinds;
 }
 
-std::string_view kind_name(const Event& event) {
-  return std::ranges::lower_bound(named_kinds(), trait(event), {}, &NamedKind::trait)->name;
-}
-
 Traits kinds_named(std::string_view name) {
   if (name == "command") return kAllKinds & ~((Traits{1} << kKindCount) - 1);
   const auto found = std::ranges::find(named_kinds(), name, &NamedKind::name);
   return found != named_kinds().end() ? found->trait : 0;
 }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -7,7 +7,7 @@
 
 #include "history/index/traits.h"
 
-namespace retick {
+namespace retick::history {
 
 struct NamedKind {
   std::string name;
@@ -17,9 +17,7 @@ struct NamedKind {
 // In the order of their traits.
 const std::vector<NamedKind>& named_kinds();
 
-std::string_view kind_name(const Event& event);
-
 // Also takes "command" for all commands. 0 if there is no such kind.
 Traits kinds_named(std::string_view name);
 
-}  // namespace retick
+}  // namespace retick::history

@@ -13,6 +13,9 @@
 #include "history/kinds.h"
 
 namespace retick {
+
+using namespace history;
+
 namespace {
 
 constexpr std::uint64_t kNumberMax = std::numeric_limits<std::uint64_t>::max();

@@ -1,6 +1,6 @@
 #include "history/reading.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 bool may_be_in(const Index& index, std::size_t number, const Search& search) {
@@ -54,7 +54,8 @@ bool Reading::find_in(std::size_t number, const Search& search, const std::funct
   const Seq first = std::max(search.first, index_[number].first);
   const Seq last = std::min(search.last, index_[number].last);
   if (first > last || !may_be_in(index_, number, search)) return true;
-  return read(first, last, search.kinds, [&](const Record& record) { return !matches(record, search) || each(record); });
+  return read(first, last, search.kinds,
+              [&](const Record& record) { return !matches(record, search) || each(record); });
 }
 
 void Reading::find(const Search& search, const std::function<bool(const Record&)>& each) const {
@@ -94,4 +95,4 @@ std::optional<Kept> Reading::find_last(const Search& search) const {
   return found;
 }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -8,7 +8,7 @@
 #include "history/index/index.h"
 #include "history/query.h"
 
-namespace retick {
+namespace retick::history {
 
 // Ends a query from wherever it has got to. History turns it into the answer, so it never leaves this folder.
 struct QueryFailed {
@@ -80,4 +80,4 @@ const Root* text_as(TextView text) {
   return text.bytes().empty() ? nullptr : verified_root<Root>(text.bytes());
 }
 
-}  // namespace retick
+}  // namespace retick::history

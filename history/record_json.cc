@@ -6,7 +6,7 @@
 #include "history/describe.h"
 #include "history/job_json.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 namespace json = boost::json;
@@ -54,8 +54,9 @@ JsonObject record_json(const Record& record, Catalog& catalog) {
   for (auto& field : describe_event(record.event, catalog.names_at(record.seq))) {
     out.emplace(field.key(), std::move(field.value()));
   }
-  if (const auto* save = record.event.as<command::SaveJob>()) tell_save(out, catalog.job(save->job()), record.seq, catalog);
+  if (const auto* save = record.event.as<command::SaveJob>())
+    tell_save(out, catalog.job(save->job()), record.seq, catalog);
   return out;
 }
 
-}  // namespace retick
+}  // namespace retick::history

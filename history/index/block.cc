@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 // Reading an event costs 1; these cost more.
@@ -122,4 +122,4 @@ MinuteCounts& BlockBuilder::counts_at(Instant time) {
   return minutes_.try_emplace(minutes_.end(), minute, MinuteCounts{.minute = minute})->second;
 }
 
-}  // namespace retick
+}  // namespace retick::history

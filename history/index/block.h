@@ -12,7 +12,7 @@
 #include "history/index/filter.h"
 #include "journal/journal.h"
 
-namespace retick {
+namespace retick::history {
 
 // The least and the greatest of some values; empty at first.
 template <typename T>
@@ -99,4 +99,4 @@ class BlockBuilder {
   std::vector<event::Closed> earlier_closed_;
 };
 
-}  // namespace retick
+}  // namespace retick::history

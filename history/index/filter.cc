@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 // About 14 bits a key, and three wrong answers in a thousand.
@@ -78,4 +78,4 @@ std::vector<FilterLine> make_filter(std::span<const std::pair<Subject, Traits>> 
 
 std::size_t line_of(Subject subject, std::size_t lines) { return mix(std::to_underlying(subject)) % lines; }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -12,7 +12,7 @@
 
 #include "history/index/traits.h"
 
-namespace retick {
+namespace retick::history {
 
 struct FilterLine {
   std::array<std::uint8_t, 60> bits{};
@@ -29,4 +29,4 @@ std::vector<FilterLine> make_filter(std::span<const std::pair<Subject, Traits>> 
 
 std::size_t line_of(Subject subject, std::size_t lines);
 
-}  // namespace retick
+}  // namespace retick::history

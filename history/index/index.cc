@@ -6,7 +6,7 @@
 
 #include "history/indexer.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 // Past 64 MiB, blocks that the file lacks go without a filter.
@@ -105,4 +105,4 @@ Result<> IndexCache::summarise_tail(Seq last) {
   }
 }
 
-}  // namespace retick
+}  // namespace retick::history

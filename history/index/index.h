@@ -10,7 +10,7 @@
 
 #include "history/index/index_file.h"
 
-namespace retick {
+namespace retick::history {
 
 // The blocks up to one event. It never changes.
 class Index {
@@ -72,4 +72,4 @@ class IndexCache {
   BlockBuilder builder_;
 };
 
-}  // namespace retick
+}  // namespace retick::history

@@ -6,7 +6,7 @@
 
 #include <type_traits>
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 // Seeds each record's checksum, so a file of another format is a damaged one. New kinds of event move the traits.
@@ -50,7 +50,7 @@ std::uint64_t checksum_of(RecordHeader header, std::string_view minutes, std::st
 }
 
 std::uint64_t size_of(const Fd& file) {
-  struct stat status {};
+  struct stat status{};
   return file && ::fstat(file.get(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
 }
 
@@ -152,4 +152,4 @@ bool filter_is_intact(const Fd& file, const StoredBlock& block) {
          std::ranges::all_of(lines, [&](const FilterLine& line) { return line.intact(seed++); });
 }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -13,7 +13,7 @@
 #include "base/files.h"
 #include "history/index/block.h"
 
-namespace retick {
+namespace retick::history {
 
 inline std::filesystem::path index_file(const std::filesystem::path& data) { return data / "history.index"; }
 
@@ -29,7 +29,7 @@ struct StoredIndex {
   std::vector<MinuteCounts> minutes;  // A minute appears once for each block that has a part of it.
   std::uint64_t size = 0;             // Of their bytes.
 
-  Block last_block() const { return blocks.empty() ? Block{} : blocks.back(); }
+  Block last_block() const { return blocks.empty() ? Block{} : static_cast<const Block&>(blocks.back()); }
 
   // Whether the file has more bytes than are loaded.
   bool behind(const Fd& file) const;
@@ -43,4 +43,4 @@ struct StoredIndex {
 std::optional<FilterLine> read_filter_line(const Fd& file, const StoredBlock& block, std::size_t line);
 bool filter_is_intact(const Fd& file, const StoredBlock& block);
 
-}  // namespace retick
+}  // namespace retick::history

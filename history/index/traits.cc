@@ -4,7 +4,7 @@
 
 #include "schemas/job_generated.h"
 
-namespace retick {
+namespace retick::history {
 
 Subject name_subject(std::string_view name) { return Subject{XXH3_64bits_withSeed(name.data(), name.size(), 1)}; }
 
@@ -26,4 +26,4 @@ std::string_view account_of(const Event& event) {
   return event.kind == event::Kind::command ? view(event.command()->account()) : std::string_view();
 }
 
-}  // namespace retick
+}  // namespace retick::history

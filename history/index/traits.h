@@ -7,7 +7,7 @@
 
 #include "schemas/event.h"
 
-namespace retick {
+namespace retick::history {
 
 // A set with a bit for each kind of struct, each command, and each status that a run can close with.
 using Traits = std::uint64_t;
@@ -73,4 +73,4 @@ inline Ids ids_of(const Event& event) {
 std::string_view name_of(const Event& event);
 std::string_view account_of(const Event& event);
 
-}  // namespace retick
+}  // namespace retick::history

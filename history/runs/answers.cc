@@ -6,7 +6,7 @@
 #include "history/runs/run_json.h"
 #include "history/runs/select.h"
 
-namespace retick {
+namespace retick::history {
 
 namespace json = boost::json;
 
@@ -77,4 +77,4 @@ JsonObject answer_activity(const Reading& reading, Instant since, Instant until)
   return {{"items", std::move(items)}};
 }
 
-}  // namespace retick
+}  // namespace retick::history

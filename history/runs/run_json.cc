@@ -6,7 +6,7 @@
 #include "base/utf8.h"
 #include "schemas/placeholders.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 namespace json = boost::json;
@@ -47,12 +47,9 @@ std::string message_of(const RunStory& run) {
 }
 
 JsonObject late_result_json(const RunResult& result) {
-  return {{"status", EnumNameStatus(result.reported.status())},
-          {"message", result.message},
-          {"exit_code", result.reported.exit_code()},
-          {"started", time_json(start_of(result))},
-          {"duration_ms", result.reported.duration_ms()},
-          {"received", format_instant(result.received)}};
+  return {{"status", EnumNameStatus(result.reported.status())}, {"message", result.message},
+          {"exit_code", result.reported.exit_code()},           {"started", time_json(start_of(result))},
+          {"duration_ms", result.reported.duration_ms()},       {"received", format_instant(result.received)}};
 }
 
 }  // namespace
@@ -123,4 +120,4 @@ JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& c
           {"late_result", run.late_result ? json::value(late_result_json(*run.late_result)) : json::value()}};
 }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -4,7 +4,7 @@
 
 #include "history/runs/story.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 constexpr Traits kOpenStatuses =
@@ -130,4 +130,4 @@ std::vector<Opening> select_runs(const Reading& reading, const Catalog& catalog,
   return Selector(reading, catalog, query).select(count);
 }
 
-}  // namespace retick
+}  // namespace retick::history

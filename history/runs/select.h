@@ -4,7 +4,7 @@
 
 #include "history/catalog.h"
 
-namespace retick {
+namespace retick::history {
 
 struct Opening {
   RunId run{};
@@ -16,4 +16,4 @@ struct Opening {
 std::vector<Opening> select_runs(const Reading& reading, const Catalog& catalog, const RunsQuery& query,
                                  std::size_t count);
 
-}  // namespace retick
+}  // namespace retick::history

@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 
-namespace retick {
+namespace retick::history {
 namespace {
 
 constexpr Traits kRunEvents =
@@ -221,9 +221,10 @@ TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
     });
   }
   if (trigger == RunId::none) {
-    throw QueryFailed{{.kind = QueryError::Kind::not_found, .message = fmt::format("there is no run {}", std::to_underlying(run))}};
+    throw QueryFailed{
+        {.kind = QueryError::Kind::not_found, .message = fmt::format("there is no run {}", std::to_underlying(run))}};
   }
   return std::move(follow_triggers(reading, {trigger}, detail).at(trigger));
 }
 
-}  // namespace retick
+}  // namespace retick::history

@@ -8,7 +8,7 @@
 
 #include "history/reading.h"
 
-namespace retick {
+namespace retick::history {
 
 struct RunResult {
   event::Reported reported;
@@ -66,4 +66,4 @@ std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::vecto
 // Of the trigger that the run belongs to. Throws QueryFailed if there is no such run.
 TriggerStory follow_run(const Reading& reading, RunId run, Detail detail);
 
-}  // namespace retick
+}  // namespace retick::history
