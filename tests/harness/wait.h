@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 #include <thread>
 
 namespace retick {
@@ -17,6 +18,12 @@ template <typename Condition>
     std::this_thread::sleep_for(std::chrono::milliseconds{20});
   }
   return true;
+}
+
+// A shell command that ends once the file exists, its folder is gone, or patience has run out.
+inline std::string shell_wait_for(const std::string& file) {
+  return "f='" + file + "'; for i in $(seq " + std::to_string(kPatience.count() * 10) +
+         R"(); do [ ! -e "$f" ] && [ -d "${f%/*}" ] || break; sleep 0.1; done)";
 }
 
 }  // namespace retick

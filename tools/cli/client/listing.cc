@@ -1,0 +1,57 @@
+#include "tools/cli/client/listing.h"
+
+#include <algorithm>
+
+namespace retick::cli {
+namespace {
+
+constexpr std::uint64_t kPageSize = 1'000;
+
+// Visits up to `limit` items, or all if it is 0. Says whether there are more.
+Outcome<bool> visit_items(const Pages& pages, std::uint64_t limit, const std::function<void(const Object&)>& visit) {
+  // Asking for one more than is wanted tells a list that ends here from one that goes on.
+  std::uint64_t left = limit == 0 ? kIdMax : limit;
+  for (std::string cursor;;) {
+    RETICK_LET(page, pages({{"limit", std::to_string(std::min(left + 1, kPageSize))}, {"cursor", cursor}}));
+    for (const json::value& item : list_at(page, "items")) {
+      if (left-- == 0) return true;
+      visit(item.as_object());
+    }
+    cursor = text_at(page, "next");
+    if (cursor.empty()) return false;
+  }
+}
+
+}  // namespace
+
+Pages api_pages(Client& client, std::string collection, QueryFields filter) {
+  return [&client, collection = std::move(collection), filter = std::move(filter)](QueryFields fields) {
+    fields.insert(fields.end(), filter.begin(), filter.end());
+    return client.get(api_path({collection}, fields));
+  };
+}
+
+Outcome<std::vector<Object>> all_items(const Pages& pages) {
+  std::vector<Object> items;
+  RETICK_TRY(visit_items(pages, 0, [&](const Object& item) { items.push_back(item); }));
+  return items;
+}
+
+Outcome<> print_list(const Arguments& arguments, const Pages& pages, const Listing& listing) {
+  if (arguments.json()) {
+    RETICK_TRY(visit_items(pages, arguments.number("limit"), print_json));
+    return {};
+  }
+  std::vector<Row> rows{listing.headings};
+  const std::uint64_t limit = arguments.number("limit", listing.rows);
+  RETICK_LET(more, visit_items(pages, limit, [&](const Object& item) { rows.push_back(listing.row(item)); }));
+  if (rows.size() == 1) {
+    say_line(listing.if_empty);
+  } else {
+    print_table(rows);
+  }
+  if (more) note("There are more than these {}; --limit N shows more, and --limit 0 all.", limit);
+  return {};
+}
+
+}  // namespace retick::cli

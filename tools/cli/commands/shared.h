@@ -1,0 +1,23 @@
+// Steps and hints that several commands share.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tools/cli/client/client.h"
+
+namespace retick::cli {
+
+// The shell command that starts an executor for the group.
+std::string executor_hint(const Arguments& arguments, std::string_view group);
+
+// A note, if the group has no executor that would take a run.
+void note_if_no_executor(const Arguments& arguments, Client& client, const std::string& group);
+
+// The secret alone goes to standard output, so that it can be put in a file or a variable.
+Outcome<> print_new_token(const Arguments& arguments, const Object& made);
+
+// Deletes the item NAME from a collection, such as "jobs".
+Outcome<> remove_item(const Arguments& arguments, std::string_view collection, std::string_view sentence);
+
+}  // namespace retick::cli

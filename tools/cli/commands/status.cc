@@ -1,0 +1,47 @@
+#include "tools/cli/client/listing.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/commands/shared.h"
+
+namespace retick::cli {
+namespace {
+
+Outcome<> status(const Arguments& arguments) {
+  RETICK_LET(client, Client::open(arguments));
+  RETICK_LET(answer, client.get(api_path({"status"})));
+  if (arguments.json()) {
+    print_json(answer);
+    return {};
+  }
+  const Object& executors = object_at(answer, "executors");
+  const Object& journal = object_at(answer, "journal");
+  const auto pool = [&](std::string_view name) {
+    const Object& use = object_at(object_at(answer, "pools"), name);
+    return fmt::format("{} {} of {}", name, text_at(use, "used"), text_at(use, "size"));
+  };
+  print_table(
+      {{"server", fmt::format("retick {} at {}", text_at(answer, "version"), client.url())},
+       {"started", moment_at(answer, "started", text_at(answer, "zone"))},
+       {"jobs", fmt::format("{} in {}", text_at(answer, "jobs"), count_of(number_at(answer, "groups"), "group"))},
+       {"executors",
+        fmt::format("{} connected of {} known", text_at(executors, "connected"), text_at(executors, "known"))},
+       {"open runs", text_at(answer, "open_runs")},
+       {"pools", pool("fast") + ", " + pool("slow")},
+       {"journal", fmt::format("{}, commit lag {}ms", count_of(number_at(journal, "seq"), "event"),
+                               text_at(journal, "commit_lag_ms"))}});
+  if (number_at(executors, "connected") == 0) {
+    note("No job can run without an executor. Start one with: {}", executor_hint(arguments, "default"));
+  }
+  return {};
+}
+
+}  // namespace
+
+Command status_command() {
+  return {.name = "status",
+          .summary = "Show how the server is doing",
+          .details = "It exits with 1 if the server does not answer.",
+          .examples = "retick status\nretick status --server http://10.0.0.5:8080 --token-file admin.token",
+          .run = status};
+}
+
+}  // namespace retick::cli
