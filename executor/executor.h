@@ -78,6 +78,9 @@ class RunContext {
 // Returns the run's message, or fail(...). An exception is a failure too.
 using Handler = std::function<Result<std::string>(RunContext&)>;
 
+// The engine has a retick::Executor too, and the `retick` program links both: this keeps their symbols apart.
+inline namespace sdk {
+
 class Executor {
  public:
   explicit Executor(ExecutorOptions options = {});
@@ -105,4 +108,5 @@ class Executor {
   std::unique_ptr<Setup> setup_;
 };
 
+}  // namespace sdk
 }  // namespace retick
