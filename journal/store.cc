@@ -8,7 +8,7 @@
 namespace retick {
 namespace {
 
-// In LMDB's main table: the XOR of the side records' checksums, which also shows one that is missing or has come back.
+// In LMDB's main table: the sum of the side records' checksums, which also shows one that is missing or repeated.
 constexpr std::string_view kSumKey = "records.sum";
 
 MDB_val val_of(ByteView bytes) { return {bytes.size(), const_cast<std::uint8_t*>(bytes.data())}; }
@@ -30,6 +30,10 @@ Result<> Store::check(int code, std::string_view verb) const {
     case EIO:  // What LMDB makes of a short write.
       hint = "; the disk is full or failing";
       break;
+    case ENOMEM:
+      hint = "; it is damaged, or this process may not map 1 TiB of address space (ulimit -v)";
+      break;
+    case MDB_MAP_RESIZED:
     case MDB_INVALID:
     case MDB_VERSION_MISMATCH:
     case MDB_CORRUPTED:
@@ -130,7 +134,7 @@ Result<std::map<std::string, std::string>> Store::records() const {
   MDB_val value{};
   int code = 0;
   while ((code = mdb_cursor_get(reading->cursor.get(), &key, &value, MDB_NEXT)) == MDB_SUCCESS) {
-    *sum ^= record_checksum(key, value);
+    *sum -= record_checksum(key, value);
     found.emplace(as_chars(bytes_of(key)), as_chars(bytes_of(value)));
   }
   if (code != MDB_NOTFOUND) RETICK_TRY(check(code, "read"));
@@ -146,12 +150,12 @@ Result<> Store::put_records(MDB_txn* txn, const std::vector<SideRecord>& records
     MDB_val value{};
     if (const int code = mdb_get(txn, records_, &key, &value); code != MDB_NOTFOUND) {
       RETICK_TRY(check(code, "write"));
-      *sum ^= record_checksum(key, value);
+      *sum -= record_checksum(key, value);
       RETICK_TRY(check(mdb_del(txn, records_, &key, nullptr), "write"));
     }
     if (!record.value) continue;
     value = val_of(as_bytes(*record.value));
-    *sum ^= record_checksum(key, value);
+    *sum += record_checksum(key, value);
     RETICK_TRY(check(mdb_put(txn, records_, &key, &value, 0), "write"));
   }
   MDB_val key = val_of(as_bytes(kSumKey));

@@ -244,6 +244,19 @@ TEST_F(JournalTest, SideRecordsAreReplacedErasedAndChecked) {
   EXPECT_THAT(error_message(must(Journal::open(data)).side_records()), HasSubstr("checksum"));
 }
 
+// A page that overstates its number of entries yields the same phantom many times.
+TEST_F(JournalTest, NoticesPhantomSideRecords) {
+  {
+    JournalWriter writer = open_writer();
+    append(writer, 1, {{"a", "the only secret"}});
+  }
+  constexpr std::size_t kPage = 4096;
+  constexpr std::size_t kEntriesEnd = 12;  // Where LMDB's page header has it.
+  const std::size_t page = must(read_file(file)).find("the only secret") / kPage * kPage;
+  flip(file, page + kEntriesEnd, 4);
+  EXPECT_THAT(error_message(must(Journal::open(data)).side_records()), HasSubstr("checksum"));
+}
+
 TEST_F(JournalTest, RefusesASecondWriter) {
   const JournalWriter writer = open_writer();
   EXPECT_THAT(error_message(JournalWriter::open(data)), HasSubstr(data.string() + " is in use"));
