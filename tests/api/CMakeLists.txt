@@ -1,0 +1,1 @@
+retick_tests(api retick::harness retick::server)
