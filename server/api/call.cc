@@ -16,6 +16,12 @@ int status_of(Refusal::Kind kind, bool has_body) {
   return kind == Refusal::Kind::not_found ? 404 : 409;
 }
 
+http::Response problem(int status, std::string_view detail) {
+  http::Response response = http::problem_response(status, detail);
+  if (status == 503) response.headers.emplace_back("Retry-After", "1");
+  return response;
+}
+
 }  // namespace
 
 Shown shown(json::object object) {
@@ -48,8 +54,8 @@ void Call::run(Step step) {
     // Either may have changed while a worker had the request.
     if (authenticate(services.tokens, request) == nullptr) return responder.respond(unauthorised(request));
     if (!services.scheduler.accepting()) {
-      refuse(503, "the server is stopping, or its journal is behind; nothing was changed, so try again");
-      return;
+      return responder.respond(
+          problem(503, "the server is stopping, or its journal is behind; nothing was changed, so try again"));
     }
     admission.emplace(services.scheduler, token.name);
   }
@@ -66,9 +72,13 @@ Admitted<> Call::prepare(bool heavy, Work work) {
   return taken ? Admitted<>() : refuse(503, "the server has too many slow requests; nothing was changed, so try again");
 }
 
-Admitted<> Call::reply(http::Response response) {
+void Call::send(http::Response response) const {
   response.headers.emplace_back("Cache-Control", "no-store");
   services.scheduler.when_durable([to = responder, response = std::move(response)] { to.respond(response); });
+}
+
+Admitted<> Call::reply(http::Response response) {
+  send(std::move(response));
   return {};
 }
 
@@ -90,16 +100,14 @@ Admitted<> Call::reply(int status, std::string open, std::vector<Shown> items, s
     }
     return json_response(status, std::move(text.append(close).append("\n")));
   };
-  const auto send = [self = shared_from_this()](http::Response response) { self->reply(std::move(response)); };
+  const auto then = [self = shared_from_this()](http::Response response) { self->send(std::move(response)); };
   // The change has been made by now, so busy workers are no reason to refuse.
-  if (bytes < kLightBytes || !services.workers.submit(write, send)) send(write());
+  if (bytes < kLightBytes || !services.workers.submit(write, then)) send(write());
   return {};
 }
 
 Admitted<> Call::refuse(int status, std::string_view detail) const {
-  http::Response response = http::problem_response(status, detail);
-  if (status == 503) response.headers.emplace_back("Retry-After", "1");
-  responder.respond(response);
+  responder.respond(problem(status, detail));
   return {};
 }
 

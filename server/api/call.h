@@ -84,6 +84,7 @@ class Call : public std::enable_shared_from_this<Call> {
   Admitted<> refuse(int status, std::string_view detail) const;
 
  private:
+  void send(http::Response response) const;
   void refuse(const Refusal& refusal) const;
 };
 

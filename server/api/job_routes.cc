@@ -105,7 +105,7 @@ Admitted<> continue_search(Call& call, JobSearch search) {
     }
   }
   call.services.loop.post([self = call.shared_from_this(), search = std::move(search)]() mutable {
-    if (self->responder.waiting()) continue_search(*self, std::move(search));
+    if (self->responder.waiting()) self->run([&](Call& same) { return continue_search(same, std::move(search)); });
   });
   return {};
 }

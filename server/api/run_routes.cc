@@ -74,12 +74,13 @@ Output journalled(const RunOutput& kept, bool reported, std::uint64_t offset) {
 
 Admitted<> ask_executor(Call& call, ExecutorId executor, RunId run, std::uint64_t offset, Output fallback) {
   if (executor == ExecutorId::none) return reply_with(call, std::move(fallback));
-  call.services.sessions.read_output(
-      executor, run, offset, kOutputPieceMax,
-      [self = call.shared_from_this(), offset,
-       fallback = std::move(fallback)](std::optional<OutputPiece> piece) mutable {
-        reply_with(*self, piece ? Output{"executor", offset, std::move(*piece)} : std::move(fallback));
-      });
+  call.services.sessions.read_output(executor, run, offset, kOutputPieceMax,
+                                     [self = call.shared_from_this(), offset,
+                                      fallback = std::move(fallback)](std::optional<OutputPiece> piece) mutable {
+                                       Output output =
+                                           piece ? Output{"executor", offset, std::move(*piece)} : std::move(fallback);
+                                       self->run([&](Call& same) { return reply_with(same, std::move(output)); });
+                                     });
   return {};
 }
 

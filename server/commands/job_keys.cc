@@ -79,7 +79,7 @@ Admitted<> set_start(JobDraft& draft, JobSetting& setting, Instant now) {
 
 Admitted<> set_cron(JobDraft& draft, std::string expression) {
   RETICK_LET(cron, as_field("cron", Cron::parse(expression)));
-  draft.cron = std::make_shared<const Cron>(std::move(cron));
+  draft.cron = std::make_shared<const Cron>(cron);
   draft.spec.cron = std::move(expression);
   return {};
 }

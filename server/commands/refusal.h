@@ -67,7 +67,9 @@ std::unexpected<Refusal> unknown_key(std::string_view key, std::span<const std::
 }  // namespace retick
 
 // Declares `name` as the value of a std::expected, or returns its error from the enclosing function.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared.
 #define RETICK_LET(name, result) \
   auto name##_tried = (result);  \
   RETICK_TRY(name##_tried);      \
   auto& name = *name##_tried
+// NOLINTEND(bugprone-macro-parentheses)
