@@ -14,14 +14,10 @@ JsonObject answer_runs(const Reading& reading, const RunsQuery& query) {
   Catalog catalog(reading);
   const std::vector<Opening> openings = select_runs(reading, catalog, query, query.limit + 1);
   const auto page = std::span(openings).first(std::min(openings.size(), query.limit));
-  std::vector<RunId> triggers;
   std::vector<JobId> jobs;
-  for (const Opening& opening : page) {
-    triggers.push_back(opening.trigger);
-    jobs.push_back(opening.job);
-  }
+  for (const Opening& opening : page) jobs.push_back(opening.job);
   catalog.load_jobs(std::move(jobs));
-  const std::map<RunId, TriggerStory> stories = follow_triggers(reading, std::move(triggers), Detail::state);
+  const std::map<RunId, TriggerStory> stories = follow_triggers(reading, page, Detail::state);
 
   json::array items;
   for (std::size_t text = 0; items.size() < page.size() && text < kPageTextMax;) {

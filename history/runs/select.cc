@@ -2,13 +2,24 @@
 
 #include <set>
 
-#include "history/runs/story.h"
-
 namespace retick::history {
 namespace {
 
+constexpr Traits kClosed = kTraits<event::Closed>;
 constexpr Traits kOpenStatuses =
     trait(Status::queued) | trait(Status::dispatched) | trait(Status::running) | trait(Status::unknown);
+
+struct Candidate : Opening {
+  Status status = Status::none;  // Until it is known.
+};
+
+// `candidates` are in order. Says whether the event closes one of them.
+bool note_closing(std::vector<Candidate>& candidates, const event::Closed& closed) {
+  const auto found = std::ranges::lower_bound(candidates, closed.run(), {}, &Candidate::run);
+  if (found == candidates.end() || found->run != closed.run()) return false;
+  found->status = closed.status();
+  return true;
+}
 
 // Looks at one block at a time, since a block opens a range of runs.
 class Selector {
@@ -27,10 +38,10 @@ class Selector {
     std::vector<Opening> selected;
     for (; end > begin && selected.size() < count; --end) {
       if (!may_open_wanted(end - 1)) continue;
-      std::vector<Opening> openings = openings_in(end - 1);
-      if (statuses_ != 0 && !openings.empty()) keep_by_status(end - 1, openings);
-      const auto taken = static_cast<std::ptrdiff_t>(std::min(openings.size(), count - selected.size()));
-      selected.insert(selected.end(), openings.rbegin(), openings.rbegin() + taken);
+      std::vector<Candidate> found = candidates_in(end - 1);
+      if (statuses_ != 0) keep_by_status(end - 1, found);
+      const auto taken = static_cast<std::ptrdiff_t>(std::min(found.size(), count - selected.size()));
+      selected.insert(selected.end(), found.rbegin(), found.rbegin() + taken);
     }
     return selected;
   }
@@ -57,60 +68,53 @@ class Selector {
     return false;
   }
 
-  std::vector<Opening> openings_in(std::size_t number) const {
-    std::vector<Opening> openings;
-    reading_.read_block(number, kOpenings, [&](const Record& record) {
-      const Ids ids = ids_of(record.event);
-      const bool wanted = (jobs_.empty() || std::ranges::binary_search(jobs_, ids.job)) &&
-                          (query_.trigger == RunId::none || ids.trigger == query_.trigger) &&
-                          (query_.cursor == 0 || ids.run < RunId{query_.cursor}) && query_.since <= record.time &&
-                          record.time <= query_.until;
-      if (wanted) openings.push_back({ids.run, ids.trigger, ids.job});
-    });
-    return openings;
-  }
-
-  void keep_by_status(std::size_t number, std::vector<Opening>& openings) const {
-    std::vector<Status> statuses = closed_statuses(number, openings);
-    if ((statuses_ & kOpenStatuses) != 0) add_open_statuses(openings, statuses);
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < openings.size(); ++i) {
-      if ((trait(statuses[i]) & statuses_) != 0) openings[kept++] = openings[i];
-    }
-    openings.resize(kept);
-  }
-
-  // None for those that are open. Reading only Closed is far cheaper than following each run.
-  std::vector<Status> closed_statuses(std::size_t opener, const std::vector<Opening>& openings) const {
-    std::vector<Status> statuses(openings.size(), Status::none);
-    std::set<RunId> open;
-    const auto take = [&](const Record& record) {
-      const auto& closed = *record.event.as<event::Closed>();
-      const auto found = std::ranges::lower_bound(openings, closed.run(), {}, &Opening::run);
-      if (found == openings.end() || found->run != closed.run()) return;
-      statuses[found - openings.begin()] = closed.status();
-      open.erase(closed.run());
-    };
-    reading_.read_block(opener, kTraits<event::Closed>, take);
-    for (std::size_t i = 0; i < openings.size(); ++i) {
-      if (statuses[i] == Status::none) open.insert(open.end(), openings[i].run);
-    }
-    for (std::size_t number = opener + 1; number < index_.size() && !open.empty(); ++number) {
-      if (index_.may_hold_earlier(number, open, kTraits<event::Closed>)) {
-        reading_.read_block(number, kTraits<event::Closed>, take);
+  // Those that meet all of the query but its statuses.
+  std::vector<Candidate> candidates_in(std::size_t number) const {
+    std::vector<Candidate> candidates;
+    reading_.read_block(number, kOpenings | (statuses_ != 0 ? kClosed : 0), [&](const Record& record) {
+      if (const auto* closed = record.event.as<event::Closed>()) {
+        note_closing(candidates, *closed);
+        return;
       }
-    }
-    return statuses;
+      const Opening opening = Opening::of(record);
+      const bool wanted = (jobs_.empty() || std::ranges::binary_search(jobs_, opening.job)) &&
+                          (query_.trigger == RunId::none || opening.trigger == query_.trigger) &&
+                          (query_.cursor == 0 || opening.run < RunId{query_.cursor}) && query_.since <= record.time &&
+                          record.time <= query_.until;
+      if (wanted) candidates.push_back({opening});
+    });
+    return candidates;
   }
 
-  void add_open_statuses(const std::vector<Opening>& openings, std::vector<Status>& statuses) const {
-    std::vector<RunId> triggers;
-    for (std::size_t i = 0; i < openings.size(); ++i) {
-      if (statuses[i] == Status::none) triggers.push_back(openings[i].trigger);
+  void keep_by_status(std::size_t number, std::vector<Candidate>& candidates) const {
+    add_later_closings(number, candidates);
+    if ((statuses_ & kOpenStatuses) != 0) add_open_statuses(candidates);
+    std::erase_if(candidates, [&](const Candidate& candidate) { return (trait(candidate.status) & statuses_) == 0; });
+  }
+
+  // Reading only Closed is far cheaper than following each run.
+  void add_later_closings(std::size_t opener, std::vector<Candidate>& candidates) const {
+    std::set<RunId> open;
+    for (const Candidate& candidate : candidates) {
+      if (candidate.status == Status::none) open.insert(open.end(), candidate.run);
     }
-    const std::map<RunId, TriggerStory> stories = follow_triggers(reading_, std::move(triggers), Detail::state);
-    for (std::size_t i = 0; i < openings.size(); ++i) {
-      if (statuses[i] == Status::none) statuses[i] = stories.at(openings[i].trigger).run(openings[i].run).status;
+    if (open.empty()) return;
+    const auto may_close = [&](std::size_t number) { return index_.may_hold_earlier(number, open, kClosed); };
+    reading_.find({.kinds = kClosed, .first = index_[opener].last + 1, .may_be_in = may_close},
+                  [&](const Record& record) {
+                    const auto& closed = *record.event.as<event::Closed>();
+                    if (note_closing(candidates, closed)) open.erase(closed.run());
+                    return !open.empty();
+                  });
+  }
+
+  void add_open_statuses(std::vector<Candidate>& candidates) const {
+    const auto is_open = [](const Candidate& candidate) { return candidate.status == Status::none; };
+    std::vector<Opening> open;
+    std::ranges::copy_if(candidates, std::back_inserter(open), is_open);
+    const std::map<RunId, TriggerStory> stories = follow_triggers(reading_, open, Detail::state);
+    for (Candidate& candidate : candidates) {
+      if (is_open(candidate)) candidate.status = stories.at(candidate.trigger).run(candidate.run).status;
     }
   }
 

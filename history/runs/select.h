@@ -3,14 +3,9 @@
 #include <vector>
 
 #include "history/catalog.h"
+#include "history/runs/story.h"
 
 namespace retick::history {
-
-struct Opening {
-  RunId run{};
-  RunId trigger{};
-  JobId job{};
-};
 
 // The newest runs that meet the query and are below its cursor, newest first: `count` of them if there are as many.
 std::vector<Opening> select_runs(const Reading& reading, const Catalog& catalog, const RunsQuery& query,

@@ -73,18 +73,16 @@ struct Telling {
 
 class Follower {
  public:
-  Follower(const Reading& reading, std::vector<RunId> triggers, Detail detail)
-      : reading_(reading), index_(reading.index()), detail_(detail), unopened_(std::move(triggers)) {
-    std::ranges::sort(unopened_, std::greater());
+  Follower(const Reading& reading, std::span<const Opening> runs, Detail detail)
+      : reading_(reading), index_(reading.index()), detail_(detail), unopened_(runs.begin(), runs.end()) {
+    std::ranges::sort(unopened_, std::greater(), &Opening::trigger);
   }
 
   std::map<RunId, TriggerStory> follow() && {
     for (std::size_t number = 0; !unopened_.empty() || !watched_.empty(); ++number) {
-      if (watched_.empty()) number = std::max(number, index_.block_of(unopened_.back()));
+      if (watched_.empty()) number = std::max(number, index_.block_of(unopened_.back().trigger));
       if (number >= index_.size()) break;
-      if (!may_tell(number)) continue;
-      reading_.read_block(number, kRunEvents, [&](const Record& record) { take(record); });
-      pass(index_[number].last_run);
+      if (may_tell(number)) read(index_[number]);
     }
     return std::move(triggers_);
   }
@@ -96,17 +94,34 @@ class Follower {
     RunStory& run() const { return trigger->runs[position]; }
   };
 
+  bool is_to_open_in(const Block& block) const {
+    return !unopened_.empty() && unopened_.back().trigger <= block.last_run;
+  }
+
+  // Most runs are over within a batch or two, so that is all that it reads for them.
+  void read(const Block& block) {
+    Seq first = block.first;
+    if (watched_.empty() && unopened_.back().run == unopened_.back().trigger) {
+      first = std::max(first, unopened_.back().seq - 1);  // A RunJob comes just before its trigger.
+    }
+    reading_.find({.kinds = kRunEvents, .first = first, .last = block.last}, [&](const Record& record) {
+      take(record);
+      return !watched_.empty() || is_to_open_in(block);
+    });
+  }
+
   bool may_tell(std::size_t number) const {
     const Block& block = index_[number];
-    return (!unopened_.empty() && unopened_.back() <= block.last_run) ||
-           (!unsent_.empty() && block.oldest_sent <= unsent_.rbegin()->first) ||
+    return is_to_open_in(block) || (!unsent_.empty() && block.oldest_sent <= unsent_.rbegin()->first) ||
            index_.may_hold_earlier(number, watched_, kRunEvents);
   }
 
   // Says whether the id itself was wanted.
   bool pass(RunId id) {
     bool wanted = false;
-    for (; !unopened_.empty() && unopened_.back() <= id; unopened_.pop_back()) wanted = unopened_.back() == id;
+    for (; !unopened_.empty() && unopened_.back().trigger <= id; unopened_.pop_back()) {
+      wanted = unopened_.back().trigger == id;
+    }
     return wanted;
   }
 
@@ -193,7 +208,7 @@ class Follower {
   const Reading& reading_;
   const Index& index_;
   Detail detail_;
-  std::vector<RunId> unopened_;  // The next is last.
+  std::vector<Opening> unopened_;  // The next is last.
   std::map<RunId, TriggerStory> triggers_;
   std::set<RunId> watched_;
   boost::unordered_flat_map<RunId, Place> places_;  // Of the watched runs.
@@ -209,22 +224,26 @@ const RunStory& TriggerStory::run(RunId run) const {
   return *found;
 }
 
-std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::vector<RunId> triggers, Detail detail) {
-  return Follower(reading, std::move(triggers), detail).follow();
+bool TriggerStory::has_run() const {
+  return std::ranges::any_of(runs, [](const RunStory& run) { return run.dispatch != 0; });
+}
+
+std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::span<const Opening> runs, Detail detail) {
+  return Follower(reading, runs, detail).follow();
 }
 
 TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
-  RunId trigger{};
+  Opening opening;
   if (const std::size_t number = reading.index().block_of(run); number < reading.index().size()) {
     reading.read_block(number, kOpenings, [&](const Record& record) {
-      if (const Ids ids = ids_of(record.event); ids.run == run) trigger = ids.trigger;
+      if (ids_of(record.event).run == run) opening = Opening::of(record);
     });
   }
-  if (trigger == RunId::none) {
+  if (opening.seq == 0) {
     throw QueryFailed{
         {.kind = QueryError::Kind::not_found, .message = fmt::format("there is no run {}", std::to_underlying(run))}};
   }
-  return std::move(follow_triggers(reading, {trigger}, detail).at(trigger));
+  return std::move(follow_triggers(reading, std::span(&opening, 1), detail).at(opening.trigger));
 }
 
 }  // namespace retick::history

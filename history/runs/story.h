@@ -56,12 +56,27 @@ struct TriggerStory {
   std::vector<Kept> events;    // In order, if they were asked for.
 
   const RunStory& run(RunId run) const;
+  // Whether any of its runs reached an executor, or may have.
+  bool has_run() const;
 };
 
 enum class Detail { state, events };
 
-// Leaves out ids that are not those of triggers.
-std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::vector<RunId> triggers, Detail detail);
+// A Triggered or an Opened.
+struct Opening {
+  RunId run{};
+  RunId trigger{};
+  JobId job{};
+  Seq seq = 0;
+
+  static Opening of(const Record& record) {
+    const Ids ids = ids_of(record.event);
+    return {ids.run, ids.trigger, ids.job, record.seq};
+  }
+};
+
+// Of the triggers that these runs belong to.
+std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::span<const Opening> runs, Detail detail);
 
 // Of the trigger that the run belongs to. Throws QueryFailed if there is no such run.
 TriggerStory follow_run(const Reading& reading, RunId run, Detail detail);

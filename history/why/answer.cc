@@ -66,6 +66,7 @@ Question read_question(const Reading& reading, Catalog& catalog, const WhyQuery&
 void gather_evidence(const Fate& fate, std::map<Seq, const Kept*>& evidence) {
   const auto add = [&](const Kept& kept) { evidence.emplace(kept.seq, &kept); };
   if (fate.event) add(*fate.event);
+  if (fate.silence) add(*fate.silence);
   if (fate.edit) add(*fate.edit);
   if (fate.hold) add(fate.hold->command);
   if (fate.outage) add(fate.outage->gap);

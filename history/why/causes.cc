@@ -9,25 +9,27 @@ using Kind = Fate::Kind;
 
 constexpr std::size_t kDeparturesMax = 3;
 
-// The first one from the slot on; a slot can also be late from the work that an earlier one left.
-std::optional<Outage> find_outage(const Reading& reading, Reason reason, Instant slot, Seq decided) {
-  Search search{.kinds = kTraits<event::Gap>,
-                .first = position_of(reading, slot),
-                .last = decided,
-                .matches = [&](const Record& record) { return record.event.as<event::Gap>()->reason() == reason; }};
-  std::optional<Kept> gap = reading.find_first(search);
-  search.first = 1;
-  if (!gap) gap = reading.find_last(search);
+// The one that the slot fell into. The engine names the last one before its decision, which may be another: that is the
+// answer only for a slot that lay in none, but was still waiting when it began.
+std::optional<Outage> find_outage(const Reading& reading, Reason named, Instant slot, Seq decided) {
+  const auto find_last = [&](Seq first, auto wanted) {
+    const auto matches = [&](const Record& record) { return wanted(*record.event.as<event::Gap>()); };
+    return reading.find_last({.kinds = kTraits<event::Gap>, .first = first, .last = decided, .matches = matches});
+  };
+  std::optional<Kept> gap = find_last(position_of(reading, slot), [&](const event::Gap& found) {
+    return instant(found.from_ms()) < slot && slot <= instant(found.to_ms());
+  });
+  if (!gap && is_misfire(named)) gap = find_last(1, [&](const event::Gap& found) { return found.reason() == named; });
   if (!gap) return std::nullopt;
   Outage outage{*gap};
-  if (reason == Reason::server_down) {
+  if (gap->body<event::Gap>().reason() == Reason::server_down) {
     outage.stop = reading.find_last({.kinds = kTraits<command::Started, command::Stopped>, .last = gap->seq});
     if (outage.stop && outage.stop->event.as<command::Stopped>() == nullptr) outage.stop.reset();
   }
   return outage;
 }
 
-// The event with which each executor of the group last became unusable, unless it has come back since.
+// The last that was heard of the group's executors, for the few most recently heard of.
 std::vector<Kept> find_departures(const Reading& reading, GroupId group, Seq seq) {
   std::set<ExecutorId> members;
   reading.find({.kinds = kTraits<command::Register>, .group = group, .last = seq}, [&](const Record& record) {
@@ -53,6 +55,16 @@ std::vector<Kept> find_departures(const Reading& reading, GroupId group, Seq seq
     departures.push_back(*last);
   }
   return departures;
+}
+
+// The engine closes slots that lie among triggered ones when the clock steps back, and records nothing for them.
+std::optional<Outage> find_step_back(const Reading& reading, Instant slot) {
+  const std::optional<Kept> step =
+      reading.find_last({.kinds = kTraits<event::Gap>, .matches = [&](const Record& record) {
+                           const auto& gap = *record.event.as<event::Gap>();
+                           return instant(gap.to_ms()) < slot && slot <= instant(gap.from_ms());
+                         }});
+  return step ? std::optional(Outage{*step}) : std::nullopt;
 }
 
 // The latest edit that took away a slot in the range.
@@ -107,17 +119,17 @@ void add_nearest(const Reading& reading, Fate& fate, SlotRange range) {
 }  // namespace
 
 void add_causes(const Inquiry& inquiry, Fate& fate) {
+  if (fate.kind == Kind::unaccounted) fate.outage = find_step_back(inquiry.reading, fate.due);
   const Reason reason = fate.obstacle();
   if (reason == Reason::none) return;
   Seq decided = fate.event ? fate.event->seq : 0;
-  if (fate.trigger && fate.trigger->runs.front().dispatch == 0) {
+  if (fate.trigger && !fate.trigger->has_run()) {
     const Seq closing = fate.trigger->runs.front().closing;
     decided = closing != 0 ? closing : inquiry.reading.index().last();
   }
   const Setting then = inquiry.setting_at(fate.setting.job->id, decided);
-  if (reason >= Reason::server_down && reason <= Reason::clock_step) {
-    fate.outage = find_outage(inquiry.reading, reason, fate.due, decided);
-  } else if (reason == Reason::no_executor) {
+  fate.outage = find_outage(inquiry.reading, reason, fate.due, decided);
+  if (reason == Reason::no_executor) {
     fate.departures = find_departures(inquiry.reading, then.definition->spec().group(), decided);
   } else if (reason == Reason::edited) {
     fate.edit = *then.definition;

@@ -126,25 +126,11 @@ class FateFinder {
       fate.hold = setting.hold;
       fate.event.reset();
     } else if (planned_slot(inquiry_.reading, job_, kLastSeq) <= slot) {
-      note_undecided(fate);
+      fate.kind = Kind::undecided;
     } else if (range == nullptr) {
       fate.kind = Kind::unaccounted;
     }
     return fate;
-  }
-
-  // A live server writes a tick every few seconds, so a journal that has fallen silent has none.
-  void note_undecided(Fate& fate) const {
-    const Kept last = *inquiry_.reading.find_first({.first = inquiry_.reading.index().last()});
-    const bool silent = last.event.as<command::Stopped>() != nullptr || inquiry_.now - last.time > kLateMax;
-    if (fate.due > std::max(inquiry_.now, last.time)) {
-      fate.kind = Kind::future;
-    } else if (silent) {
-      fate.kind = Kind::server_gone;
-      fate.event = last;
-    } else {
-      fate.kind = Kind::undecided;
-    }
   }
 
   void add_backfills(Fate& fate) const {
@@ -171,21 +157,35 @@ class FateFinder {
   std::vector<SlotEvent> events_;
 };
 
+Reason recorded_obstacle(const Fate& fate) {
+  if (fate.trigger && !fate.trigger->has_run()) return fate.trigger->runs.front().reason;
+  if (fate.kind == Kind::skipped) return fate.event->body<event::Skipped>().reason();
+  const auto* deferred = fate.event ? fate.event->event.as<event::Deferred>() : nullptr;
+  return deferred != nullptr ? deferred->reason() : Reason::none;
+}
+
+// A live server writes a tick every few seconds, so a journal that has fallen silent has none.
+void relate_to_present(const Inquiry& inquiry, Fate& fate) {
+  const Kept last = *inquiry.reading.find_first({.first = inquiry.reading.index().last()});
+  const bool silent = last.event.as<command::Stopped>() != nullptr || inquiry.now - last.time > kLateMax;
+  fate.is_ahead = fate.due > std::max(inquiry.now, last.time);
+  if (fate.kind == Kind::undecided && fate.is_ahead) fate.kind = Kind::future;
+  if (fate.kind == Kind::undecided && silent) fate.kind = Kind::server_gone;
+  const bool is_open = fate.kind == Kind::server_gone || fate.kind == Kind::deferred ||
+                       (fate.trigger && fate.trigger->outcome == Status::none);
+  if (is_open && silent) fate.silence = last;
+}
+
 }  // namespace
 
 Reason Fate::obstacle() const {
-  if (trigger && std::ranges::all_of(trigger->runs, [](const RunStory& run) { return run.dispatch == 0; })) {
-    return trigger->runs.front().reason;
-  }
-  if (const auto* skipped = event && kind == Kind::skipped ? event->event.as<event::Skipped>() : nullptr) {
-    return skipped->reason();
-  }
-  if (const auto* deferred = event ? event->event.as<event::Deferred>() : nullptr) return deferred->reason();
-  return Reason::none;
+  const Reason recorded = recorded_obstacle(*this);
+  return is_misfire(recorded) && outage ? outage->gap.body<event::Gap>().reason() : recorded;
 }
 
 Fate find_fate(Inquiry& inquiry, JobId job, SlotRange range) {
   Fate fate = FateFinder(inquiry, job, range).find();
+  relate_to_present(inquiry, fate);
   add_causes(inquiry, fate);
   return fate;
 }

@@ -10,6 +10,9 @@
 
 namespace retick::history {
 
+// Whether a slot with this reason was reached too late.
+constexpr bool is_misfire(Reason reason) { return reason >= Reason::server_down && reason <= Reason::overloaded; }
+
 // A time without decisions.
 struct Outage {
   Kept gap;
@@ -19,13 +22,13 @@ struct Outage {
 struct Fate {
   enum class Kind {
     // Of a slot, a manual trigger or a parent's success. `event` is given for each.
-    triggered,    // A catch-up's Deferred, or the ParentEnded that led to it.
-    skipped,      // The Skipped.
-    deferred,     // The Deferred.
-    held,         // A ParentEnded that it ignored.
-    future,       // A Skipped that a step back of the clock has undone.
-    undecided,    // Likewise.
-    server_gone,  // The journal's last event.
+    triggered,  // A catch-up's Deferred, or the ParentEnded that led to it.
+    skipped,    // The Skipped.
+    deferred,   // The Deferred.
+    held,       // A ParentEnded that it ignored.
+    future,     // A Skipped that a step back of the clock has undone.
+    undecided,  // Likewise.
+    server_gone,
     unaccounted,
 
     // Of a time that has no slot.
@@ -48,11 +51,13 @@ struct Fate {
   Setting setting;
   std::optional<Kept> event;
   std::optional<TriggerStory> trigger;
+  bool is_ahead = false;  // Whether `due` is still to come.
 
   // What lay behind it.
   std::optional<Hold> hold;
   std::optional<Outage> outage;
   std::vector<Kept> departures;  // How the group's last executors left, the latest first.
+  std::optional<Kept> silence;   // The last event of a journal that has fallen silent with the matter open.
   std::optional<Kept> edit;      // Behind a slot that was skipped as edited.
 
   Instant previous = kNever;  // The nearest slots, of not_due.

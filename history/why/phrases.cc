@@ -58,10 +58,6 @@ RunId blocker_of(const Fate& fate) {
 
 }  // namespace
 
-bool has_run(const TriggerStory& trigger) {
-  return std::ranges::any_of(trigger.runs, [](const RunStory& run) { return run.dispatch != 0; });
-}
-
 const RunStory& telling_run(const TriggerStory& trigger) {
   std::map<std::uint16_t, const RunStory*> last_attempts;  // By shard.
   for (const RunStory& run : trigger.runs) last_attempts[run.shard] = &run;
@@ -103,7 +99,7 @@ std::string Phrases::schedule(const JobSpec& spec) const {
 }
 
 std::string Phrases::obstacle(const Fate& fate) const {
-  if (fate.outage) return outage(*fate.outage);
+  if (fate.outage && (is_misfire(fate.obstacle()) || fate.kind == Fate::Kind::unaccounted)) return outage(*fate.outage);
   if (fate.hold) return hold(*fate.hold, fate.setting);
   if (fate.edit) return "its schedule was edited " + by_whom(*fate.edit);
   if (fate.obstacle() == Reason::no_executor) return absent_executors(fate);
@@ -156,7 +152,7 @@ std::string Phrases::departure(const Kept& kept) const {
 std::string Phrases::course(const TriggerStory& trigger) const {
   const RunStory& run = telling_run(trigger);
   const auto id = std::to_underlying(run.id);
-  if (!has_run(trigger)) return fmt::format("was triggered as run {}, which {}", id, ending(run));
+  if (!trigger.has_run()) return fmt::format("was triggered as run {}, which {}", id, ending(run));
 
   const RunStory& first = *std::ranges::min_element(trigger.runs, {}, &RunStory::left);
   const Millis late = first.left() - trigger.due;

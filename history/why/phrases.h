@@ -23,19 +23,17 @@ struct Phrases {
 
   // Clauses, to follow "because".
   std::string obstacle(const Fate& fate) const;
+  std::string outage(const Outage& outage) const;
   std::string hold(const Hold& hold, const Setting& setting) const;
 
   // What its runs did, to follow the job's name: "ran on a, 3ms late, and succeeded after 2s (run 7)".
   std::string course(const TriggerStory& trigger) const;
 
  private:
-  std::string outage(const Outage& outage) const;
   std::string absent_executors(const Fate& fate) const;
   std::string departure(const Kept& kept) const;
 };
 
-// Whether any of its runs reached an executor, or may have.
-bool has_run(const TriggerStory& trigger);
 // The run that decided the trigger's outcome, or that it is waiting for.
 const RunStory& telling_run(const TriggerStory& trigger);
 

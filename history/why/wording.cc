@@ -34,8 +34,9 @@ class Wording {
     if (!fate_.backfills.empty()) {
       const TriggerStory& backfill = fate_.backfills.back();
       verdict.message += fmt::format(" In a backfill it {}.", say_.course(backfill));
-      if (verdict.reason != kRan && has_run(backfill)) verdict = {outcome_of(backfill), kRan, verdict.message};
+      if (verdict.reason != kRan && backfill.has_run()) verdict = {outcome_of(backfill), kRan, verdict.message};
     }
+    if (fate_.silence && fate_.kind != Kind::server_gone) verdict.message += fmt::format(" The server {}.", silence());
     if (fate_.awaited_backfill) {
       verdict.message +=
           fmt::format(" A backfill from {} is still to run it.", say_.time(fate_.awaited_backfill->time));
@@ -54,7 +55,7 @@ class Wording {
       case Kind::future:         return {kPending, "future", future()};
       case Kind::undecided:      return {kPending, kPending, undecided()};
       case Kind::server_gone:    return {kPending, "server_down", server_gone()};
-      case Kind::unaccounted:    return {kSkipped, "clock_step", unaccounted()};
+      case Kind::unaccounted:    return unaccounted();
       case Kind::not_created:    return {kNotDue, "not_created", not_created()};
       case Kind::edited:         return {kNotDue, "edited", edited()};
       case Kind::excluded:       return {kNotDue, "calendar", excluded()};
@@ -73,7 +74,7 @@ class Wording {
   Verdict triggered() const {
     const TriggerStory& trigger = *fate_.trigger;
     const RunStory& first = trigger.runs.front();
-    if (has_run(trigger)) {
+    if (trigger.has_run()) {
       std::string message = fmt::format("{} {}.", opening(), say_.course(trigger));
       if (trigger.cause == Cause::catch_up && fate_.event) {
         message += fmt::format(" It was a catch-up, late because {}.", say_.obstacle(fate_));
@@ -109,12 +110,17 @@ class Wording {
   }
 
   std::string did_not_run() const {
-    return fmt::format("{} did not run at {} because {}.", job_, due_, say_.obstacle(fate_));
+    return fmt::format("{} {} not run at {} because {}.", job_, fate_.is_ahead ? "will" : "did", due_,
+                       say_.obstacle(fate_));
   }
 
   std::string advice() const {
     const Reason reason = fate_.obstacle();
-    if (reason >= Reason::server_down && reason <= Reason::overloaded) return misfire_advice();
+    if (is_misfire(reason)) return misfire_advice();
+    return (fate_.outage ? fmt::format(" It was late because {}.", say_.outage(*fate_.outage)) : "") + remedy(reason);
+  }
+
+  std::string remedy(Reason reason) const {
     switch (reason) {
       case Reason::no_executor:
         return fmt::format(" To add one: retick executor --group {}", say_.name(spec_.group(), definition_.seq));
@@ -172,22 +178,30 @@ class Wording {
     return fmt::format("{} is due at {} and is about to be triggered.{}{}", job_, due_, jitter, reopened());
   }
 
-  std::string server_gone() const {
-    const bool clean = fate_.event->event.as<command::Stopped>() != nullptr;
-    return fmt::format(
-        "{} has not run its slot at {} because the server has been down since {}, {}. Its misfire policy, {}, "
-        "decides the slot once the server is back.",
-        job_, due_, say_.time(fate_.event->time),
-        clean ? "after a clean stop" : "when its journal ends: it crashed, or cannot write",
-        EnumNameMisfire(spec_.misfire()));
+  std::string silence() const {
+    const bool clean = fate_.silence->event.as<command::Stopped>() != nullptr;
+    return fmt::format("has been down since {}, {}", say_.time(fate_.silence->time),
+                       clean ? "after a clean stop" : "when its journal ends: it crashed, or cannot write");
   }
 
-  std::string unaccounted() const {
+  std::string server_gone() const {
     return fmt::format(
-        "{} did not run at {}: the engine passed over that slot, as it does after the clock steps back "
-        "into a time in which the job has already run. Backfill it to run it.",
-        job_, due_);
+        "{} has not run its slot at {} because the server {}. Its misfire policy, {}, decides the slot once the server "
+        "is back.",
+        job_, due_, silence(), EnumNameMisfire(spec_.misfire()));
   }
+
+  Verdict unaccounted() const {
+    if (!fate_.outage) {
+      return {kSkipped, "unaccounted",
+              fmt::format("{} was due at {}, but the journal records no decision on that slot.", job_, due_)};
+    }
+    return {kSkipped, "clock_step",
+            did_not_run() + " Slots that lie among those already run are not run then; a backfill runs it."};
+  }
+
+  std::string_view was() const { return fate_.is_ahead ? "is" : "was"; }
+  std::string was_not_due() const { return fmt::format("{} {} not due at {}", job_, was(), due_); }
 
   std::string not_created() const {
     return fmt::format("{} did not exist at {}: it was created {}.", job_, due_, say_.by_whom(*fate_.event));
@@ -197,24 +211,24 @@ class Wording {
     const JobStory& story = *fate_.setting.job;
     const Seq seq = fate_.event->seq;
     std::string message =
-        fmt::format("{} was no longer due at {}: it was edited {}, and its schedule went from {} to {}.", job_, due_,
-                    say_.by_whom(*fate_.event), say_.schedule(story.definition_at(seq - 1)->spec()),
+        fmt::format("{} {} no longer due at {}: it was edited {}, and its schedule went from {} to {}.", job_, was(),
+                    due_, say_.by_whom(*fate_.event), say_.schedule(story.definition_at(seq - 1)->spec()),
                     say_.schedule(story.definition_at(seq)->spec()));
     if (story.removal) message += fmt::format(" It was then removed {}.", say_.by_whom(*story.removal));
     return message;
   }
 
   std::string excluded() const {
-    return fmt::format("{} was not due at {}: its calendar {}, saved {}, excludes that day.", job_, due_,
+    return fmt::format("{}: its calendar {}, saved {}, excludes that day.", was_not_due(),
                        printable(view(spec_.calendar())), say_.by_whom(*fate_.event));
   }
 
   std::string beyond(std::string_view verb, std::int64_t limit_ms) const {
-    return fmt::format("{} was not due at {}: its schedule {} at {}.", job_, due_, verb, say_.time(instant(limit_ms)));
+    return fmt::format("{}: its schedule {} at {}.", was_not_due(), verb, say_.time(instant(limit_ms)));
   }
 
   std::string not_due() const {
-    const std::string message = fmt::format("{} was not due at {}", job_, due_);
+    const std::string message = was_not_due();
     if (spec_.schedule() == ScheduleKind::none) {
       if (view(spec_.after()).empty()) return message + ": it has no schedule, and runs only when asked to.";
       return fmt::format("{}: it runs after {}, and no parent was due or ended then.", message,
@@ -226,7 +240,7 @@ class Wording {
     } else if (const Instant only = std::min(fate_.previous, fate_.next); only != kNever) {
       nearest = fmt::format(" The nearest slot is {}.", say_.time(only));
     }
-    return fmt::format("{}: its schedule was {}.{}", message, say_.schedule(spec_), nearest);
+    return fmt::format("{}: its schedule {} {}.{}", message, was(), say_.schedule(spec_), nearest);
   }
 
   std::string ended_parent() const {

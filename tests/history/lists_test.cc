@@ -430,6 +430,20 @@ TEST_F(Indexing, OneHistoryServesThreadsWhileJournalAndIndexGrowAndTheIndexIsDel
   EXPECT_EQ(index_bytes(), grown);
 }
 
+TEST_F(Scene, TheIndexTakesUnderTwoBytesARun) {
+  journal_.add_executor("a");
+  for (int number = 0; number < 2'000; ++number) journal_.add_job(JournalBuilder::every(std::to_string(number), 1s));
+  journal_.run_for(9s);
+  index_all(kBlockWeight);
+  history::StoredIndex stored;
+  stored.load(Fd(::open(index_path().c_str(), O_RDONLY)), journal_.journal());
+  // The first block is that of the jobs' creation.
+  ASSERT_GE(stored.blocks.size(), 3);
+  const std::uint64_t indexed_runs =
+      std::to_underlying(stored.blocks.back().last_run) - std::to_underlying(stored.blocks[0].last_run);
+  EXPECT_LT(stored.size - stored.blocks[1].record_at, 2 * indexed_runs);
+}
+
 // That the index spares reading shows when what it spares is unreadable.
 TEST_F(Scene, AQueryReadsOnlyTheBlocksThatConcernItAndReportsDamageInThose) {
   journal_.add_executor("a");

@@ -1,3 +1,6 @@
+#include <random>
+#include <set>
+
 #include "tests/history/scene.h"
 
 namespace retick {
@@ -138,6 +141,10 @@ TEST_F(Why, AJournalThatJustEndsMeansThatTheServerIsStillDown) {
   EXPECT_EQ(pick(why("report", "02:00:00", 1h), {"reason"}), "future");
   stop();
   EXPECT_THAT(told("report", "00:00:20", 1s), HasSubstr("down since 00:00:19Z, after a clean stop"));
+
+  restart(0s);
+  journal_.advance(2s);
+  EXPECT_THAT(told("report", "00:00:20", 1h), HasSubstr("(run 2). The server has been down since 00:00:21Z"));
 }
 
 TEST_F(Why, StallsAndClockStepsAreToldApart) {
@@ -157,6 +164,33 @@ TEST_F(Why, StallsAndClockStepsAreToldApart) {
   journal_.run_for(15s);
   EXPECT_EQ(pick(why("report", "00:00:40"), {"outcome", "reason"}), "succeeded ran");
   EXPECT_EQ(pick(why("report", "00:00:10"), {"reason"}), "server_stalled");
+}
+
+TEST_F(Why, ASlotBelongsToTheOutageThatItFellIntoThoughItIsDecidedLater) {
+  const JobId job = add("report", 10s);
+  add("other", 10s);
+  journal_.run_for(2s);
+  restart(25s);
+  pause(job, true);
+  journal_.jump(30s, 0s);
+  const std::string down = "because the server was down from 00:00:02Z to 00:00:27Z (25s, after a crash).";
+  EXPECT_THAT(told("other", "00:00:10"), HasSubstr("skipped server_down: other did not run at 00:00:10Z " + down));
+  EXPECT_EQ(pick(why("other", "00:00:30"), {"reason"}), "clock_step");
+  EXPECT_THAT(told("report", "00:00:10"), HasSubstr("paused by admin at 00:00:27Z. It was late " + down));
+}
+
+TEST_F(Why, AWithheldDispatchNamesTheJournalsStall) {
+  const JobId job = add("report", 10s, [](JobSpecT& spec) { spec.misfire = Misfire::skip; });
+  journal_.advance(10s);
+  const Instant later = journal_.now() + 20s;
+  journal_.step(Event::of(event::Tick(to_ms(later) * 1000, 30'000'000, Reason::journal_stalled)));
+  journal_.step(Event::of(event::Traced(RunId{1}, job, Reason::withheld)));
+  journal_.jump(20s, 20s);
+  const std::string stall = "because the journal could not be written from 00:00:10Z to 00:00:30Z (20s)";
+  EXPECT_THAT(told("report", "00:00:10"),
+              testing::AllOf(testing::StartsWith("missed journal_stalled"), HasSubstr(stall)));
+  EXPECT_THAT(told("report", "00:00:20"),
+              testing::AllOf(testing::StartsWith("skipped journal_stalled"), HasSubstr(stall)));
 }
 
 TEST_F(Why, WithNoExecutorItWaitsAndIsThenMissed) {
@@ -259,9 +293,9 @@ TEST_F(Why, CalendarsAndLimitsTakeSlotsAway) {
     spec.end_ms = to_ms(JournalBuilder::kStart + 100h);
   });
   EXPECT_EQ(told("payroll", "2027-01-03"),
-            "not_due calendar: payroll was not due at 2027-01-03T00:00:00Z: its calendar holidays, saved by carol at "
+            "not_due calendar: payroll is not due at 2027-01-03T00:00:00Z: its calendar holidays, saved by carol at "
             "00:00:00Z, excludes that day.");
-  EXPECT_THAT(told("payroll", "2027-01-02"), HasSubstr("before_start: payroll was not due at 2027-01-02T00:00:00Z: its "
+  EXPECT_THAT(told("payroll", "2027-01-02"), HasSubstr("before_start: payroll is not due at 2027-01-02T00:00:00Z: its "
                                                        "schedule starts at 2027-01-02T06:00:00Z."));
   EXPECT_EQ(pick(why("payroll", "2027-01-04"), {"reason"}), "future");
   EXPECT_EQ(pick(why("payroll", "2027-01-06"), {"reason"}), "after_end");
@@ -335,6 +369,74 @@ TEST_F(Why, AChildOfAllItsParentsNamesThoseItAwaits) {
             "not_due other_parents: merge did not run when left succeeded at 00:00:10Z: it runs after all its parents, "
             "and still awaited right.");
   EXPECT_EQ(pick(why("merge", "00:00:15"), {"reason"}), "ran");
+}
+
+// The model knows only what it did to the server and what the executor was sent.
+TEST_F(Why, EverySlotOfATroubledDayHasItsTrueReason) {
+  const std::array<Misfire, 3> policies{Misfire::skip, Misfire::once, Misfire::all};
+  std::vector<JobId> jobs;
+  for (const Misfire policy : policies) {
+    jobs.push_back(add(EnumNameMisfire(policy), 3s, [&](JobSpecT& spec) {
+      spec.misfire = policy;
+      spec.misfire_limit = 2;
+    }));
+  }
+  std::map<std::pair<JobId, Instant>, std::string> truth;
+  std::set<JobId> paused;
+  const auto pass = [&](Millis time, const std::string& trouble, auto let_pass) {
+    const Instant from = journal_.now();
+    let_pass(time);
+    for (Instant slot = JournalBuilder::kStart + 3s; slot <= journal_.now(); slot += 3s) {
+      for (const JobId job : jobs) {
+        if (slot > from) truth[{job, slot}] = paused.contains(job) ? "paused" : trouble;
+      }
+    }
+    journal_.jump(0s, 0s);
+    journal_.advance(0s);
+    for (auto orders = journal_.take_dispatches(); !orders.empty(); orders = journal_.take_dispatches()) {
+      for (const DispatchOrder& order : orders) {
+        truth.at({order.job, order.due}) = "ran";
+        journal_.report(order);
+      }
+      journal_.commit();
+    }
+  };
+
+  std::mt19937 random(7);
+  for (int step = 0; step < 60; ++step) {
+    const Millis time{6'000 + random() % 12'000};
+    const JobId job = jobs[random() % jobs.size()];
+    switch (random() % 6) {
+      case 0:
+        pass(time, "server_down", [&](Millis down) { restart(down); });
+        break;
+      case 1:
+        pass(time, "server_stalled", [&](Millis stall) { journal_.jump(stall, stall); });
+        break;
+      case 2:
+        pass(time, "clock_step", [&](Millis leap) { journal_.jump(leap, 0s); });
+        break;
+      case 3:
+        pause(job, paused.insert(job).second || paused.erase(job) == 0);
+        break;
+      default:
+        pass(time / 4, "nothing stood in its way", [&](Millis calm) { journal_.advance(calm); });
+    }
+  }
+
+  journal_.commit();
+  index_all(200);
+  const History history(journal_.journal());
+  std::set<std::string> seen;
+  for (const auto& [slot, reason] : truth) {
+    const WhyQuery query{.job = std::string(journal_.state().jobs[slot.first].name()),
+                         .at = format_instant(slot.second),
+                         .now = journal_.now()};
+    const JsonObject answer = answered(history.why(query));
+    EXPECT_EQ(text(answer.at("reason")), reason) << text(answer.at("message"));
+    seen.insert(reason);
+  }
+  EXPECT_THAT(seen, ElementsAre("clock_step", "paused", "ran", "server_down", "server_stalled"));
 }
 
 TEST_F(Why, BadQuestionsSayWhatIsWrong) {
