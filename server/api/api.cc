@@ -14,8 +14,8 @@ namespace {
 
 enum class Access { anyone, any_token, admin };
 
-// Marks a route whose handler checks the query itself, and one whose handler reads the body.
-constexpr std::string_view kOwnQuery = "*";
+// Probes often add a parameter of their own to get past caches.
+constexpr std::string_view kAnyQuery = "*";
 constexpr bool kBody = true;
 
 struct Route {
@@ -23,13 +23,13 @@ struct Route {
   std::string_view path;  // A "*" stands for a name.
   Handler* handler;
   std::string_view query;  // The parameters that it takes, with spaces between them.
-  bool body = false;
+  bool body = false;       // Whether its handler reads one.
   Access access = Access::admin;
 };
 
 constexpr std::array kRoutes{
-    Route{"GET", "/healthz", get_health, kOwnQuery, !kBody, Access::anyone},
-    Route{"GET", "/readyz", get_health, kOwnQuery, !kBody, Access::anyone},
+    Route{"GET", "/healthz", get_health, kAnyQuery, !kBody, Access::anyone},
+    Route{"GET", "/readyz", get_health, kAnyQuery, !kBody, Access::anyone},
     Route{"GET", kExecutorPath, get_connect, "", !kBody, Access::any_token},
     Route{"GET", "/api/v1/status", get_status},
 
@@ -46,11 +46,11 @@ constexpr std::array kRoutes{
     Route{"POST", "/api/v1/jobs/*/rollback", post_job_rollback, "", kBody},
     Route{"GET", "/api/v1/jobs/*/why", get_job_why, "at zone"},
 
-    Route{"GET", "/api/v1/runs", get_runs, kOwnQuery},
+    Route{"GET", "/api/v1/runs", get_runs, "job status trigger since until zone limit cursor"},
     Route{"GET", "/api/v1/runs/*", get_run},
     Route{"POST", "/api/v1/runs/*/kill", post_run_kill},
     Route{"GET", "/api/v1/runs/*/output", get_run_output, "offset"},
-    Route{"GET", "/api/v1/audit", get_audit, kOwnQuery},
+    Route{"GET", "/api/v1/audit", get_audit, "job run kind account executor since until zone limit cursor"},
 
     Route{"GET", "/api/v1/groups", get_groups, "limit cursor"},
     Route{"POST", "/api/v1/groups", post_groups, "", kBody},
@@ -135,7 +135,7 @@ std::expected<Grant, http::Response> authorise(const Tokens& tokens, const http:
 }
 
 Admitted<> check_query(const Route& route, const http::Pairs& query) {
-  if (route.query == kOwnQuery) return {};
+  if (route.query == kAnyQuery) return {};
   std::vector<std::string_view> known;
   for (std::string_view rest = route.query; !rest.empty();) known.push_back(take_word(rest, ' '));
   for (const auto& [name, value] : query) {

@@ -42,13 +42,8 @@ Admitted<> set_paused(Call& call, bool paused) {
 Admitted<> set_drained(Call& call, bool drained) {
   RETICK_LET(group, group_of(call));
   RETICK_LET(executor, executor_named(call.state(), *group, call.names[1]));
-  const ExecutorId id = executor->id;
-  Executor last = *executor;
   drain_executor(*call.admission, *executor, drained);
-  // Draining may have been all that kept an expired executor from being forgotten.
-  last.drained = drained;
-  const Executor* kept = call.state().executors.find(id);
-  return call.reply(200, show(call.state(), kept != nullptr ? *kept : last));
+  return call.reply(200, show(call.state(), *executor));
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ TEST_F(Access, AWrongPathMethodOrParameterSaysWhatIsRight) {
   expect_problem(server.call("GET", "groups?limit=ten"), 400, "limit", "whole number");
   expect_problem(server.call("GET", "jobs?cursor=x"), 400, "cursor", "page before");
   expect_problem(server.call("GET", "jobs?group=x"), 404, "", "no group");
-  expect_problem(server.call("GET", "runs?jobs=x"), 400, "jobs", "job");
+  expect_problem(server.call("GET", "runs?jobs=x"), 400, "jobs", "did you mean job?");
   expect_problem(server.call("GET", "runs/first"), 400, "id", "");
   expect_refused("POST", "groups/default/pause", {{R"({"for":"1h"})", "for", "unknown key"}});
 }

@@ -45,6 +45,19 @@ TEST_F(Runs, AManualRunMayChooseItsParameterAndExecutor) {
                   {R"({"parm":"x"})", "parm", "did you mean param?"}});
 }
 
+TEST_F(Runs, AnOpenRunShowsItsProgress) {
+  const Process executor({built_program("batch_executor")},
+                         {"RETICK_SERVER=" + server.url(), "RETICK_TOKEN=" + server.admin_token()});
+  post("jobs", R"({"name":"j","handler":"close-accounts","param":"north"})");
+  const std::string run = "runs/" + json::serialize(post("jobs/j/run")["id"]);
+  json::object open;
+  ASSERT_TRUE(wait_until([&] { return (open = get(run)).contains("progress"); })) << executor.err();
+  EXPECT_GT(open["progress"].at("percent").as_int64(), 0);
+  post(run + "/kill");
+  ASSERT_TRUE(reaches(run, "killed"));
+  EXPECT_FALSE(get(run).contains("progress"));
+}
+
 TEST_F(Runs, OnlyAnOpenRunCanBeKilled) {
   const std::string run = start("true");
   EXPECT_EQ(get("jobs/j1")["open_runs"], 1);
@@ -83,7 +96,7 @@ TEST_F(Runs, OutputIsLiveAndItsTailOutlivesTheExecutor) {
 
 TEST_F(Runs, TheOutputOfALostRunIsMissingNotEmpty) {
   auto executor = server.start_executor("a");
-  const std::string run = start("echo begun; sleep 5");
+  const std::string run = start("echo begun; while kill -0 $PPID; do sleep 0.1; done");
   ASSERT_TRUE(reaches(run, "running"));
   executor->stop(SIGKILL);
   EXPECT_EQ(output(run), "none 0 0 false: ");
