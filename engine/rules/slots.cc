@@ -29,8 +29,8 @@ Instant slot_following(const Job& job, const Schedule& schedule, Instant slot) {
 Instant first_slot(const State& state, const Job& job) {
   if (held_by(state, job) != Reason::none) return kNever;
   const Schedule schedule = state.schedule_of(job);
-  if (schedule.kind != ScheduleKind::delay) return next_untriggered(job, schedule, state.now());
-  return job.triggers.empty() ? schedule.next(state.now()) : kNever;
+  const bool awaits_end = schedule.kind == ScheduleKind::delay && !job.triggers.empty();
+  return awaits_end ? kNever : next_untriggered(job, schedule, state.now());
 }
 
 // `first` counts as a slot even if a zone table or calendar has changed since it was planned.
@@ -133,7 +133,7 @@ void replan(Context& context, const Job& job, Reason reason) {
   if (job.spec().schedule() == ScheduleKind::delay && job.next_due != kNever) {
     // The time that it has already waited still counts.
     const Schedule schedule = state.schedule_of(job);
-    next = schedule.next(std::min(job.next_due - schedule.period, state.now()));
+    next = next_untriggered(job, schedule, std::min(job.next_due - schedule.period, state.now()));
   }
   // Jitter depends on the following slot too, so the firing time may have moved even if this slot has not.
   const bool jittered = job.spec().jitter_ms() != 0 && next != kNever;

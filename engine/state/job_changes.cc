@@ -14,10 +14,11 @@ void keep_script(Job& job, Instant now, std::string_view account) {
   if (scripts.size() > kScriptVersionsMax) scripts.erase(scripts.begin());
 }
 
-void mark_triggered(Job& job, SlotRange slots) {
+void mark_triggered(Job& job, SlotRange slots, Instant next) {
+  job.next_due = next;
   Few<SlotRange>& ranges = job.triggered;
   const auto later = std::ranges::upper_bound(ranges, slots.first, {}, &SlotRange::first);
-  const bool extends = job.streak && later != ranges.begin();
+  const bool extends = later != ranges.begin() && (job.streak || std::prev(later)->last >= slots.first);
   job.streak = true;
   if (extends) {
     std::prev(later)->last = std::max(std::prev(later)->last, slots.last);
@@ -25,8 +26,8 @@ void mark_triggered(Job& job, SlotRange slots) {
   }
   ranges.insert(later, slots);
   if (ranges.size() <= kTriggeredRangesMax) return;
-  // Merging closes the slots between two ranges, so the two must lie on the same side of the present.
-  const auto merged = ranges[1].last < slots.first ? ranges.begin() : ranges.end() - 2;
+  // Merging closes the slots between two ranges, so the two must lie on the same side of the next slot.
+  const auto merged = ranges[1].last < next ? ranges.begin() : ranges.end() - 2;
   merged->last = std::next(merged)->last;
   ranges.erase(std::next(merged));
 }
@@ -83,7 +84,9 @@ void erase_if_done(State& state, const Job& job) {
 
 void change(State& state, const event::Planned& planned) {
   Job& job = state.jobs[planned.job()];
-  job.streak = job.streak && job.next_due == instant(planned.next_ms());
+  // The runs of a `delay` job make one range, until a gap comes between two of them.
+  job.streak = job.streak && (planned.reason() == Reason::run_ended ? state.gap.to <= job.triggered.back().last
+                                                                    : job.next_due == instant(planned.next_ms()));
   job.next_due = instant(planned.next_ms());
   erase_if_done(state, job);
 }
@@ -99,8 +102,7 @@ void change(State& state, const event::Triggered& triggered, const Event& whole)
 
   switch (trigger.cause) {
     case Cause::slot:
-      mark_triggered(job, {trigger.due, trigger.due});
-      job.next_due = instant(triggered.next_ms());
+      mark_triggered(job, {trigger.due, trigger.due}, instant(triggered.next_ms()));
       break;
     case Cause::catch_up:
     case Cause::backfill:
@@ -129,9 +131,7 @@ void change(State& state, const event::Deferred& deferred) {
   Job& job = state.jobs[deferred.job()];
   const SlotRange slots{instant(deferred.first_ms()), instant(deferred.last_ms())};
   job.edit_extras().backlog.push_back({slots, deferred.cause()});
-  if (deferred.cause() != Cause::catch_up) return;
-  mark_triggered(job, slots);
-  job.next_due = instant(deferred.next_ms());
+  if (deferred.cause() == Cause::catch_up) mark_triggered(job, slots, instant(deferred.next_ms()));
 }
 
 void change(State& state, const event::Lagged& lagged) {
