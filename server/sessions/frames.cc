@@ -76,6 +76,7 @@ ByteView FrameWriter::orders(const State& state, Outbox& outbox) {
   dispatches_.clear();
   for (; !outbox.dispatches.empty() && builder_.GetSize() < kFrameBytes; outbox.dispatches.pop_front()) {
     dispatches_.push_back(dispatch(state, outbox.dispatches.front()));
+    outbox.last_taken = outbox.dispatches.front().number;
   }
   const bool all_dispatched = outbox.dispatches.empty();
   std::vector<flatbuffers::Offset<wire::ReadOutput>> reads;

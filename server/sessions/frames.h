@@ -25,6 +25,7 @@ struct Outbox {
   std::vector<wire::Stop> stops;
   std::vector<Read> reads;
   bool released = false;
+  Seq last_taken = 0;  // The number of the last dispatch that went into a frame.
 
   bool empty() const { return settled.empty() && dispatches.empty() && stops.empty() && reads.empty() && !released; }
 };

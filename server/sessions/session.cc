@@ -10,11 +10,12 @@
 namespace retick {
 namespace {
 
-constexpr std::uint32_t kWindow = 16'384;
 constexpr std::size_t kBacklogBytesMax = 1 << 20;
 constexpr std::size_t kReportBytesMax = 128 << 10;
 constexpr std::size_t kNoteBytesMax = 1024;
-constexpr std::size_t kSendTimesMax = 4096;
+
+// One executor that stops answering must leave most of the pool to the others.
+std::uint32_t window_for(const Settings& settings) { return std::max(settings.pool_sizes[0] / 4, 1U); }
 
 // The result still counts if what it says besides cannot be kept.
 Text seal_report(ByteView bytes) {
@@ -90,8 +91,8 @@ void Session::greet(const wire::Hello& hello) {
     const auto name = builder.CreateString(view(hello.name()));
     const auto peer = builder.CreateString(link_->peer());
     const auto version = builder.CreateString(printable(cut_utf8(view(hello.version()), 64)));
-    return command::CreateRegister(builder, id, (*group)->id, name, hello.incarnation(), hello.capacity(), kWindow,
-                                   board_.expiry.count(), hello.leaving(), peer, version);
+    return command::CreateRegister(builder, id, (*group)->id, name, hello.incarnation(), hello.capacity(),
+                                   window_for(state.settings), board_.expiry.count(), hello.leaving(), peer, version);
   }));
   executor_ = id;
   heartbeat_noted_ = heard_;
@@ -111,6 +112,7 @@ const Run* Session::own_run(RunId id) const {
 
 void Session::acknowledge(const Run& run) {
   if (!run.unanswered()) return;
+  last_answered_ = std::max(last_answered_, run.dispatch);
   const auto sent = std::ranges::lower_bound(sent_, run.dispatch, {}, &SentAt::last_number);
   const std::int64_t took_us = sent != sent_.end() ? (heard_ - sent->steady).count() : 0;
   const auto took = static_cast<std::uint32_t>(std::min<std::int64_t>(took_us, UINT32_MAX));
@@ -156,7 +158,7 @@ void Session::take(const wire::Update& update) {
     if (const Run* run = own_run(id)) acknowledge(*run);
   }
   for (const wire::RunResult* result : tables(update.results())) take(*result);
-  if (scheduler_.state().executors[executor_].unanswered == 0) sent_.clear();
+  while (!sent_.empty() && sent_.front().last_number <= last_answered_) sent_.pop_front();
 
   for (const wire::Progress* progress : tables(update.progress())) {
     if (own_run(progress->run()) == nullptr) continue;
@@ -190,16 +192,13 @@ void Session::flush() {
 
 void Session::send_orders() {
   const Seq first = outbox_.dispatches.empty() ? 0 : outbox_.dispatches.front().number;
-  const Seq last = outbox_.dispatches.empty() ? 0 : outbox_.dispatches.back().number;
   const ByteView frame = board_.frames.orders(scheduler_.state(), outbox_);
   const Micros wall = board_.clock.wall();
   spoke_ = board_.clock.steady();
   link_->send(frame);
   if (first == 0) return;
-  const Seq through = outbox_.dispatches.empty() ? last : outbox_.dispatches.front().number - 1;
-  if (sent_.size() == kSendTimesMax) sent_.pop_front();
-  sent_.push_back({through, spoke_});
-  scheduler_.note(Event::of(event::Sent(first, through, wall.count(), executor_)));
+  sent_.push_back({outbox_.last_taken, spoke_});
+  scheduler_.note(Event::of(event::Sent(first, outbox_.last_taken, wall.count(), executor_)));
 }
 
 void Session::keep_alive(bool forgive) {
@@ -207,6 +206,10 @@ void Session::keep_alive(bool forgive) {
   if (forgive) heard_ = now;
   if (now - heard_ > 4 * board_.heartbeat) return hang_up("it fell silent");
   if (executor_ != ExecutorId::none && is_expired()) return hang_up("it had expired");
+  // Hanging up frees their places in the pool, and its next Hello says what became of them.
+  if (!sent_.empty() && !forgive && now - sent_.front().steady > 4 * board_.heartbeat) {
+    return hang_up("it left dispatches unanswered");
+  }
   const bool time_to_speak = now - spoke_ + ExecutorSessions::kKeepAliveInterval > board_.heartbeat;
   if (welcomed_ && time_to_speak && link_->backlog() == 0) send_orders();
 }

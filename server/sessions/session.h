@@ -98,7 +98,8 @@ class Session final : private Link::Handler {
   Seq leaving_at_ = 0;  // The event that must be durable before it is released; 0 if that is not pending.
   std::deque<std::pair<Seq, RunId>> unsettled_;
   Outbox outbox_;
-  std::deque<SentAt> sent_;
+  std::deque<SentAt> sent_;  // The frames whose last dispatch is unanswered.
+  Seq last_answered_ = 0;
   Micros heard_;
   Micros spoke_;
   Micros heartbeat_noted_{};
