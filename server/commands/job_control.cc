@@ -29,7 +29,8 @@ bool is_being_killed(const State& state, RunId id) {
 }  // namespace
 
 void pause_job(Admission& admission, const Job& job, bool paused) {
-  if (job.paused == paused) return;
+  // A job can be backfilled while it is paused, and pausing it again is how to cancel that.
+  if (job.paused == paused && (!paused || job.extras().backlog.empty())) return;
   admission.submit([&](auto& builder) { return command::CreatePauseJob(builder, job.id, paused); });
 }
 
