@@ -25,11 +25,6 @@ bool is_command(ByteView bytes) {
   return save == nullptr || verified_root<JobSpec>(view(save->spec())) != nullptr;
 }
 
-template <typename Struct>
-bool is_aligned(ByteView lane) {
-  return reinterpret_cast<std::uintptr_t>(lane.data()) % alignof(Struct) == 0;
-}
-
 Result<> check_order(const EventList& list) {
   std::array<std::size_t, 256> counts{};
   for (const event::Kind kind : list.order) ++counts[lane_of(kind)];
@@ -41,10 +36,6 @@ Result<> check_order(const EventList& list) {
     if (!agrees) return fail("its order of events disagrees with the events that it holds");
     known += counts[lane];
   }
-#define RETICK_X(kind, Type) \
-  if (!is_aligned<event::Type>(list.structs[lane_of(event::Kind::kind)])) return fail("its events are misaligned");
-  RETICK_EVENT_STRUCTS(RETICK_X)
-#undef RETICK_X
   if (known != list.size()) return fail("it holds a kind of event that this version does not know");
   return {};
 }

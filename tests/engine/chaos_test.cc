@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "history/describe.h"
 #include "tests/world/commands.h"
 #include "tests/world/replays.h"
 
@@ -15,7 +16,10 @@ class Promises {
  public:
   explicit Promises(World& world) {
     world.on_durable = [this](const Batch& batch) {
-      batch.events.for_each([&](const Event& event) { event.visit([&](const auto& body) { see(body); }); });
+      batch.events.for_each([&](const Event& event) {
+        if (prints_) fmt::print("{}\n", event_line(event));
+        event.visit([&](const auto& body) { see(body); });
+      });
     };
     world.on_start = [this](const std::string&, const wire::Dispatch& run) { see_start(run); };
   }
@@ -61,6 +65,7 @@ class Promises {
     EXPECT_LE(first_ms, now_ms_) << "a slot was decided early";
   }
 
+  const bool prints_ = std::getenv("RETICK_SEED") != nullptr;
   std::int64_t now_ms_ = 0;
   std::map<JobId, std::int64_t> next_;
   std::set<std::pair<JobId, std::int64_t>> slots_;
@@ -191,11 +196,12 @@ void run_seed(std::uint64_t seed) {
   EXPECT_TRUE(replays(world));
 }
 
-// RETICK_SEEDS=10000 runs more of them.
+// RETICK_SEEDS=10000 runs more of them, and RETICK_SEED=7 runs one and prints its events.
 TEST(Chaos, KeepsThePromises) {
   const char* wanted = std::getenv("RETICK_SEEDS");
-  const std::uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 25;
-  for (std::uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
+  const char* only = std::getenv("RETICK_SEED");
+  const std::uint64_t last = std::stoull(only != nullptr ? only : wanted != nullptr ? wanted : "25");
+  for (std::uint64_t seed = only != nullptr ? last : 1; seed <= last && !HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     EXPECT_NO_THROW(run_seed(seed));
   }
