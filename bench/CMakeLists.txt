@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB micro_sources CONFIGURE_DEPENDS micro/*.cc)
+add_executable(micro_bench ${micro_sources})
+target_link_libraries(micro_bench PRIVATE retick::replay retick::history retick::test_support benchmark::benchmark_main)
+
+file(GLOB load_sources CONFIGURE_DEPENDS load/*.cc)
+add_executable(load_bench ${load_sources})
+target_link_libraries(load_bench PRIVATE retick::executor retick::journal retick::harness)

@@ -1,0 +1,30 @@
+// What a benchmark run cost and achieved, read from the kernel and from the journal.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "bench/load/plan.h"
+
+namespace retick::bench {
+
+// Of all the process's threads, in user and kernel mode.
+Micros cpu_time(pid_t pid);
+std::int64_t heap_mib(pid_t pid);
+
+struct Journalled {
+  std::vector<std::int32_t> closed_us;  // From due time to result, for each measured run that succeeded.
+  std::uint64_t runs = 0;               // All that succeeded, with the warm-up.
+  std::uint64_t bytes = 0;              // Of the batches in which they did.
+  std::uint64_t commits = 0;
+};
+
+Journalled read_journal(const std::filesystem::path& data, const Plan& plan);
+
+// "p50 0.41 ms, p90 ...". Sorts the times.
+std::string percentiles(std::vector<std::int32_t>& times_us);
+
+}  // namespace retick::bench

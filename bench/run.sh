@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the benchmarks in the build folder $1: the standard set, or `micro [FLAG...]`, or `load [FLAG...]`.
+set -euo pipefail
+
+build=$(realpath "$1")
+shift
+# On the checkout's disk, because /tmp may be memory, where a sync costs nothing.
+export TMPDIR=$build/bench-data
+mkdir -p "$TMPDIR"
+
+case ${1-} in
+  micro) exec "$build/micro_bench" "${@:2}" ;;
+  load) exec "$build/load_bench" "${@:2}" ;;
+  '')
+    "$build/micro_bench"
+    "$build/load_bench" --rate 10000 --seconds 30
+    "$build/load_bench" --rate 100000 --seconds 60
+    "$build/load_bench" --rate 300000 --seconds 60
+    "$build/load_bench" --rate 50000 --jobs 100000 --seconds 20 --burst
+    ;;
+  *)
+    echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...]]" >&2
+    exit 2
+    ;;
+esac
