@@ -46,21 +46,20 @@ class OutputPrinter {
     for (Millis pause = kPollMin;; pause = std::min(pause * 2, kPollMax)) {
       const std::uint64_t before = offset_;
       RETICK_TRY(print_piece());
+      RETICK_LET(available, sourced() ? true : look_again());
       if (offset_ > before) pause = kPollMin;
       if (offset_ > before && offset_ < header_number("Retick-Size")) continue;
-
-      const bool sourced = client_.header("Retick-Source") != "none";
-      const bool ended = client_.header("Retick-Ended") == "true";
-      RETICK_LET(never_sent, sourced ? false : explain_absence());
-      if (ended || !request_.follow) {
+      if (client_.header("Retick-Ended") == "true" || !request_.follow) {
         flush(held_.size());
-        return sourced || never_sent;
+        return available;
       }
       std::this_thread::sleep_for(pause);
     }
   }
 
  private:
+  bool sourced() const { return client_.header("Retick-Source") != "none"; }
+
   std::uint64_t header_number(const char* name) const {
     return std::strtoull(client_.header(name).c_str(), nullptr, 10);
   }
@@ -93,25 +92,29 @@ class OutputPrinter {
     held_.erase(0, size);
   }
 
-  // Says, once, why nobody has the output. True if that is because the run has not been sent.
-  Outcome<bool> explain_absence() {
+  // A run may start between two requests. Only one that had started before an empty answer has lost its executor.
+  Outcome<bool> look_again() {
     RETICK_LET(run, get_patiently(client_, api_path({"runs", std::to_string(request_.run)})));
+    RETICK_TRY(print_piece());
+    return sourced() || explain_absence(run);
+  }
+
+  // Says, once, why nobody has the output. True if that is because the run has not started.
+  bool explain_absence(const Object& run) {
     const std::string status = text_at(run, "status");
     const std::string reason = text_at(run, "reason");
-    const bool unsent = status == "queued" || status == "missed" || text_at(run, "executor").empty();
-    const bool starting = status == "dispatched" || (status == "queued" && reason.empty());
-    std::string remark;
-    if (unsent && has_ended(run)) {
-      remark = fmt::format("has no output: it was never sent to an executor ({})", reason.empty() ? status : reason);
-    } else if (starting) {
-      remark = request_.follow ? "" : "is only just starting";
-    } else if (unsent) {
+    const std::string executor = text_at(run, "executor");
+    const bool started = !executor.empty() && status != "queued" && status != "dispatched";
+    std::string remark = request_.follow ? "" : "is only just starting";
+    if (started) {
+      remark = fmt::format("has its output on the executor {}, which is gone", executor);
+    } else if (has_ended(run)) {
+      remark = "has no output: it " + text_at(run, "message");
+    } else if (status == "queued" && !reason.empty()) {
       remark = fmt::format("is waiting ({})", reason);
-    } else if (!request_.follow || status == "lost" || status == "unknown") {
-      remark = fmt::format("has its output on the executor {}, which is gone", text_at(run, "executor"));
     }
     if (!remark.empty() && remark != std::exchange(remark_, remark)) note("[retick: run {} {}]", request_.run, remark);
-    return unsent || starting;
+    return !started;
   }
 
   Client& client_;

@@ -75,6 +75,9 @@ void print_events(const json::array& events, const std::string& zone) {
 }
 
 Outcome<> show_run(const Arguments& arguments, HistorySource& source) {
+  for (const char* filter : {"job", "status", "trigger", "since", "until"}) {
+    if (arguments.has(filter)) return misuse(filter, "it narrows the list of runs; leave it out, or the run's id");
+  }
   RETICK_LET(run, source.run(arguments.number("RUN")));
   if (arguments.json()) return print_item(arguments, run, "");
   const std::string zone = arguments.zone(arguments.has("zone") ? "" : source.zone_of(text_at(run, "job")));

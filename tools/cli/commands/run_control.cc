@@ -1,6 +1,4 @@
 // The commands that start, watch and end a run.
-#include <algorithm>
-#include <map>
 #include <set>
 #include <thread>
 
@@ -28,13 +26,15 @@ std::string run_result(const Object& run) {
   return fmt::format("{}: {}{}", run_label(run), status, detail.empty() || status == "succeeded" ? "" : ": " + detail);
 }
 
-// Prints the run's output as it comes, and returns the run once it has ended.
-Outcome<Object> follow_run(const Arguments& arguments, Client& client, std::uint64_t id) {
+// Prints the run's output as it comes, and then its result.
+Outcome<> follow_run(const Arguments& arguments, Client& client, std::uint64_t id) {
   RETICK_TRY(print_output(client, {.run = id, .follow = true, .json = arguments.json()}));
-  while (true) {
+  for (;; std::this_thread::sleep_for(kResultPoll)) {
     RETICK_LET(run, get_patiently(client, api_path({"runs", std::to_string(id)})));
-    if (has_ended(run)) return run;
-    std::this_thread::sleep_for(kResultPoll);
+    if (!has_ended(run)) continue;
+    if (arguments.json()) return print_item(arguments, run, "");
+    note("[retick: {}]", run_result(run));
+    return {};
   }
 }
 
@@ -45,27 +45,20 @@ Outcome<> wait_for_trigger(const Arguments& arguments, Client& client, std::uint
     fields.emplace_back("trigger", std::to_string(trigger));
     return get_patiently(client, api_path({"runs"}, fields));
   };
-  std::map<std::uint64_t, Object> last_of_shard;
+  std::string outcome;
   std::uint64_t followed = 0;
   for (std::set<std::uint64_t> pending{trigger}; !pending.empty();) {
     for (const std::uint64_t id : std::exchange(pending, {})) {
-      RETICK_LET(run, follow_run(arguments, client, id));
-      if (arguments.json()) {
-        print_json(run);
-      } else {
-        note("[retick: {}]", run_result(run));
-      }
-      last_of_shard[number_at(run, "shard")] = run;
+      RETICK_TRY(follow_run(arguments, client, id));
       followed = id;
     }
     RETICK_LET(runs, all_items(pages));
     for (const Object& run : runs) {
       if (number_at(run, "id") > followed) pending.insert(number_at(run, "id"));
+      outcome = text_at(run, "outcome");
     }
   }
-  for (const auto& [shard, run] : last_of_shard) {
-    if (text_at(run, "status") != "succeeded") return fail("{} did not succeed", arguments.text("NAME"));
-  }
+  if (outcome != "succeeded") return fail("{} ended as {}", arguments.text("NAME"), outcome);
   return {};
 }
 

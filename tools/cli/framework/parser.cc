@@ -42,6 +42,7 @@ std::vector<std::string> prepared(std::span<char* const> words) {
     result.emplace_back(word.substr(0, word.size() - (empty_value ? 1 : 0)));
     if (empty_value) result.emplace_back();
   }
+  if (!result.empty() && result.front() == "help") result.front() = "--help";
   std::ranges::reverse(result);
   return result;
 }

@@ -107,6 +107,8 @@ class Supervisor {
     if (!blocked_since_) blocked_since_ = SteadyClock::now();
     const auto vacant = std::ranges::find(seats_, false, &Seat::wanted);
     if (vacant == seats_.end() || SteadyClock::now() < *blocked_since_ + kStandInDelay) return;
+    blocked_since_.reset();
+    if (flag_at(listed(seats_[0]), "drained")) return;  // An operator wants no new runs here.
     log_info(
         fmt::format("an earlier executor still uses {}, so {} stands in", folder(seats_[0]).string(), vacant->name));
     vacant->wanted = true;
