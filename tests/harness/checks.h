@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tests/harness/process.h"
+#include "tests/harness/server_process.h"
+#include "tests/harness/wait.h"
 
 namespace retick {
 
@@ -22,6 +23,14 @@ inline testing::AssertionResult prints(const Finished& finished, std::string_vie
 inline testing::AssertionResult remarks(const Finished& finished, int code, std::string_view text) {
   if (finished.code == code && finished.err.contains(text)) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "expected " << code << " and \"" << text << "\", but got " << finished;
+}
+
+// Waits until the run has that status.
+inline testing::AssertionResult becomes(const ServerProcess& server, const std::string& run, std::string_view status) {
+  if (wait_until([&] { return server.must("GET", "runs/" + run).at("status").as_string() == status; })) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << server.cli({"audit", "--run", run});
 }
 
 // What a command printed under --json. Throws unless it succeeded and every line is an object.

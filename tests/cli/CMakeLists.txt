@@ -1,0 +1,1 @@
+retick_tests(cli retick::harness)
