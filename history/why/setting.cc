@@ -59,11 +59,11 @@ Timetable::Timetable(const Reading& reading, Catalog& catalog, const Definition&
                               std::make_shared<Calendar>(days(view(set.excluded())), days(view(set.extra()))));
   }
   if (spec.schedule() == ScheduleKind::cron) {
-    Result<Cron> cron = Cron::parse(view(spec.cron()));
+    const Result<Cron> cron = Cron::parse(view(spec.cron()));
     if (!cron) {
       throw QueryFailed{{.message = fmt::format("event {} cannot be read: {}", definition.seq, cron.error().message)}};
     }
-    cron_ = std::make_shared<Cron>(std::move(*cron));
+    cron_ = std::make_shared<Cron>(*cron);
   }
   schedule_ = tables_.schedule_of(spec, cron_.get());
 }
