@@ -146,8 +146,8 @@ Outcome<const Option*> key_to_unset(const Arguments& arguments, std::string name
   std::ranges::replace(name, '_', '-');
   const auto* key = std::ranges::find(kKeys, name, &Option::name);
   if (key == kKeys.end()) {
-    std::vector<std::string_view> names;
-    for (const Option& option : kKeys) names.push_back(option.name);
+    std::array<std::string_view, kKeys.size()> names;
+    std::ranges::transform(kKeys, names.begin(), &Option::name);
     return misuse("unset", "a job has no key {}; {}", quote(name), suggest(name, names));
   }
   if (arguments.has(name)) return misuse("unset", "{} is also set by --{}; keep one", name, name);

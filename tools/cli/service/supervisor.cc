@@ -145,6 +145,7 @@ class Supervisor {
 
   void wait(const Fd& wake) {
     std::vector<pollfd> files;
+    files.reserve(seats_.size() + 1);
     for (const Seat& seat : seats_) files.push_back({seat.socket.get(), POLLIN, 0});
     files.push_back({wake.get(), POLLIN, 0});
     const bool settled = working(seats_[0]) && std::ranges::count(seats_, true, &Seat::wanted) == 1;
