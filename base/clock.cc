@@ -5,7 +5,7 @@
 namespace retick {
 namespace {
 
-Micros read(clockid_t id) {
+Micros read_clock(clockid_t id) {
   timespec time{};
   clock_gettime(id, &time);
   return std::chrono::seconds{time.tv_sec} + Micros{time.tv_nsec / 1000};
@@ -13,9 +13,9 @@ Micros read(clockid_t id) {
 
 class SystemClock final : public Clock {
  public:
-  Micros wall() const override { return read(CLOCK_REALTIME); }
+  Micros wall() const override { return read_clock(CLOCK_REALTIME); }
   // Counts through a suspend, which is then seen as a stall and not as a clock step.
-  Micros steady() const override { return read(CLOCK_BOOTTIME); }
+  Micros steady() const override { return read_clock(CLOCK_BOOTTIME); }
 };
 
 }  // namespace

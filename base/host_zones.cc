@@ -8,17 +8,17 @@
 #include <fstream>
 #include <map>
 #include <mutex>
-#include <numeric>
 #include <set>
 #include <sstream>
 
+#include "base/edit_distance.h"
 #include "base/utf8.h"
 
 namespace retick {
 namespace {
 
 constexpr std::size_t kNameSizeMax = 64;
-constexpr cctz::civil_second kEpoch(1970);
+constexpr cctz::civil_second kTableStart(1970);
 constexpr cctz::civil_second kTableEnd(2201);
 
 std::filesystem::path zone_list_path() {
@@ -42,25 +42,6 @@ const std::set<std::string, std::less<>>& zone_names() {
     return names;
   }();
   return kNames;
-}
-
-char fold(char letter) {
-  if (letter == ' ') return '_';
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 0; i < to.size(); ++i) {
-      const std::size_t replaced = diagonal + (fold(letter) == fold(to[i]) ? 0 : 1);
-      diagonal = row[i + 1];
-      row[i + 1] = std::min({replaced, row[i] + 1, row[i + 1] + 1});
-    }
-  }
-  return row.back();
 }
 
 std::string_view city_of(std::string_view name) { return name.substr(name.rfind('/') + 1); }
@@ -95,7 +76,7 @@ std::vector<OffsetChange> list_changes(const cctz::time_zone& zone) {
   std::vector<OffsetChange> changes{{0, zone.lookup(time).offset}};
   cctz::time_zone::civil_transition transition;
   while (zone.next_transition(time, &transition) && transition.to < kTableEnd) {
-    const std::int64_t at_s = transition.from - kEpoch - changes.back().offset_s;
+    const std::int64_t at_s = transition.from - kTableStart - changes.back().offset_s;
     time = cctz::time_point<cctz::seconds>(cctz::seconds{at_s});
     // Some transitions change only the zone's abbreviation.
     if (transition.from != transition.to) changes.push_back({at_s, zone.lookup(time).offset});

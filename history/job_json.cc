@@ -77,7 +77,7 @@ void put_placement(JsonObject& out, const JobSpec& spec) {
   if (spec.route() == Route::broadcast && spec.shards() != 0) out["shards"] = spec.shards();
   out["overlap"] = EnumNameOverlap(spec.overlap());
   if (spec.overlap() != Overlap::allow) out["overlap_scope"] = EnumNameOverlapScope(spec.overlap_scope());
-  if (spec.overlap() == Overlap::queue) out["queue_depth"] = spec.queue_depth();
+  if (spec.overlap() == Overlap::queue || spec.overlap() == Overlap::allow) out["queue_depth"] = spec.queue_depth();
 }
 
 void put_retries(JsonObject& out, const JobSpec& spec) {

@@ -61,7 +61,7 @@ def resolve(name):
 
 @functools.cache
 def digest(path, _modified):
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"<root>")).hexdigest()
 
 
 @functools.cache
@@ -92,27 +92,27 @@ def tidy(build, source, commands, includes):
     return "passed", ""
 
 
-def tidy_all(build, sources, headers):
+def tidy_all(build, files):
     commands = {}
     for command in json.loads((build / "compile_commands.json").read_text()):
         commands.setdefault(resolve(command["file"]), []).append(command)
-    strays = sources - commands.keys()
-    for stray in sorted(strays):
-        print(f"{stray}: error: no CMake target builds this file")
-    sources = sources - strays
-    scanned = [command for source in (commands if headers else sources) for command in commands[source]]
-    includes = scan_includes(scanned) if scanned else {}
+    includes = scan_includes([command for unit in commands.values() for command in unit])
 
-    # A header is checked as part of the lightest source that includes it.
-    for header in headers:
-        users = [source for source in includes if header in includes[source]]
-        if users and sources.isdisjoint(users):
-            sources.add(min(users, key=lambda source: (len(includes[source]), source)))
+    # A file is checked as part of the lightest unit that includes it. So is one that does not preprocess.
+    units = commands.keys() - includes.keys()
+    strays = []
+    for path in files:
+        users = [unit for unit in includes if path in includes[unit]]
+        if users and units.isdisjoint(users):
+            units.add(min(users, key=lambda unit: (len(includes[unit]), unit)))
+        elif not users and path.suffix == ".cc":
+            strays.append(path)
+            print(f"{path}: error: no CMake target builds this file")
 
     outcomes = []
     with ThreadPoolExecutor(JOBS) as pool:
         # The heaviest go first, so that no core is left idle at the end.
-        order = sorted(sources, key=lambda source: -len(includes.get(source, ())))
+        order = sorted(units, key=lambda source: -len(includes.get(source, ())))
         runs = {pool.submit(tidy, build, source, commands[source], includes.get(source)): source for source in order}
         try:
             for run in as_completed(runs):
@@ -143,7 +143,7 @@ def main(build, *names):
     results = {
         "clang-format": passes(["clang-format-19", "--dry-run", "--Werror"], sorted(sources | headers)),
         "shellcheck": passes(["shellcheck", "--external-sources"], [path for path in files if is_shell(path)]),
-        "clang-tidy": tidy_all(Path(build), sources, sorted(headers)),
+        "clang-tidy": tidy_all(Path(build), [*sorted(sources), *sorted(headers)]),
     }
     prune_cache()
     if failed := [tool for tool, passed in results.items() if not passed]:

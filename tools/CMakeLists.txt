@@ -1,5 +1,2 @@
-foreach(folder replay cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(replay)
+add_subdirectory(cli)

@@ -33,7 +33,7 @@ Shown show(const State& state, const Executor& row) {
 
 Admitted<const Group*> group_of(const Call& call) { return group_named(call.state(), call.names[0]); }
 
-Admitted<> set_paused(Call& call, bool paused) {
+Admitted<> set_group_paused(Call& call, bool paused) {
   RETICK_LET(group, group_of(call));
   pause_group(*call.admission, *group, paused);
   return call.reply(200, show(call.state(), *group));
@@ -75,8 +75,8 @@ Admitted<> delete_group(Call& call) {
   return call.reply({.status = 204});
 }
 
-Admitted<> post_group_pause(Call& call) { return set_paused(call, true); }
-Admitted<> post_group_resume(Call& call) { return set_paused(call, false); }
+Admitted<> post_group_pause(Call& call) { return set_group_paused(call, true); }
+Admitted<> post_group_resume(Call& call) { return set_group_paused(call, false); }
 
 Admitted<> get_executors(Call& call) {
   RETICK_LET(page, Page::of(call));

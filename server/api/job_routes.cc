@@ -123,7 +123,7 @@ Admitted<> create(Call& call, Admitted<std::vector<NewJob>> jobs) {
   return call.reply(201, "[", std::move(items), "]");
 }
 
-Admitted<> set_paused(Call& call, bool paused) {
+Admitted<> set_job_paused(Call& call, bool paused) {
   RETICK_LET(job, job_of(call));
   pause_job(*call.admission, *job, paused);
   return call.reply(200, show(call, *job));
@@ -165,8 +165,8 @@ Admitted<> delete_job(Call& call) {
   return call.reply({.status = 204});
 }
 
-Admitted<> post_job_pause(Call& call) { return set_paused(call, true); }
-Admitted<> post_job_resume(Call& call) { return set_paused(call, false); }
+Admitted<> post_job_pause(Call& call) { return set_job_paused(call, true); }
+Admitted<> post_job_resume(Call& call) { return set_job_paused(call, false); }
 
 Admitted<> post_job_run(Call& call) {
   RETICK_LET(job, job_of(call));

@@ -44,7 +44,8 @@ Admitted<> drop_unused(JobDraft& draft, const JobSpecT& before) {
   RETICK_TRY(needs("shards", &JobSpecT::shards, spec.route == Route::broadcast, "route broadcast"));
   RETICK_TRY(needs("overlap_scope", &JobSpecT::overlap_scope, spec.overlap != Overlap::allow,
                    "overlap queue, skip or replace"));
-  RETICK_TRY(needs("queue_depth", &JobSpecT::queue_depth, spec.overlap == Overlap::queue, "overlap queue"));
+  RETICK_TRY(needs("queue_depth", &JobSpecT::queue_depth,
+                   spec.overlap == Overlap::queue || spec.overlap == Overlap::allow, "overlap queue or allow"));
   RETICK_TRY(needs("retry_lost", &JobSpecT::retry_lost, spec.retries > 0, "retries"));
   RETICK_TRY(needs("retry_delay", &JobSpecT::retry_delay_ms, spec.retries > 0, "retries"));
   RETICK_TRY(needs("retry_backoff", &JobSpecT::retry_backoff, spec.retry_delay_ms > 0, "retry_delay"));

@@ -3,30 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <numeric>
-#include <vector>
 
+#include "base/edit_distance.h"
 #include "base/utf8.h"
 
 namespace retick {
 namespace {
 
 constexpr std::size_t kQuoteSizeMax = 200;
-
-// Edits from one word to the other, whatever their case.
-std::size_t distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 0; i < to.size(); ++i) {
-      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(to[i]));
-      diagonal = std::exchange(row[i + 1], std::min({row[i] + 1, row[i + 1] + 1, diagonal + (same ? 0 : 1)}));
-    }
-  }
-  return row.back();
-}
 
 }  // namespace
 
@@ -42,7 +26,7 @@ std::string quote(std::string_view text) {
 std::string suggest(std::string_view word, std::span<const std::string_view> choices) {
   if (choices.empty()) return "none is taken here";
   word = word.substr(0, kQuoteSizeMax);
-  const auto gap = [&](std::string_view choice) { return distance(word, choice); };
+  const auto gap = [&](std::string_view choice) { return edit_distance(word, choice); };
   const std::string_view nearest = std::ranges::min(choices, {}, gap);
   if (gap(nearest) <= std::min<std::size_t>(3, nearest.size() / 2)) return fmt::format("did you mean {}?", nearest);
   return fmt::format("use one of {}", fmt::join(choices, ", "));

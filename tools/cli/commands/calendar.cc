@@ -48,7 +48,7 @@ Outcome<> set(const Arguments& arguments) {
                   count_of(exclude.size(), "excluded day"), count_of(extra.size(), "extra day"), shell_word(name)));
 }
 
-Outcome<> list(const Arguments& arguments) {
+Outcome<> list_calendars(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   const auto row = [](const Object& calendar) -> Row {
     return {text_at(calendar, "name"), std::to_string(list_at(calendar, "exclude").size()),
@@ -58,12 +58,12 @@ Outcome<> list(const Arguments& arguments) {
                     {{"NAME", "EXCLUDED DAYS", "EXTRA DAYS"}, row, "There are no calendars."});
 }
 
-Outcome<> show(const Arguments& arguments) {
+Outcome<> show_calendar(const Arguments& arguments) {
   RETICK_LET(calendar, call_once(arguments, "GET", api_path({"calendars", arguments.text("NAME")})));
   return print_item(arguments, calendar, arguments.zone());
 }
 
-Outcome<> remove(const Arguments& arguments) {
+Outcome<> remove_calendar(const Arguments& arguments) {
   return remove_item(arguments, "calendars", fmt::format("Removed calendar {}.", arguments.text("NAME")));
 }
 
@@ -89,17 +89,17 @@ Command calendar_command() {
                .summary = "List the calendars",
                .examples = "retick calendar list",
                .options = {kLimitOption},
-               .run = list},
+               .run = list_calendars},
               {.name = "show",
                .summary = "Show a calendar's days",
                .examples = "retick calendar show holidays",
                .options = {kCalendarArgument},
-               .run = show},
+               .run = show_calendar},
               {.name = "remove",
                .summary = "Remove a calendar that no job follows",
                .examples = "retick calendar remove holidays",
                .options = {kCalendarArgument},
-               .run = remove}}};
+               .run = remove_calendar}}};
 }
 
 }  // namespace retick::cli

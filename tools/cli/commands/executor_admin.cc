@@ -5,7 +5,7 @@
 namespace retick::cli {
 namespace {
 
-Outcome<> list(const Arguments& arguments) {
+Outcome<> list_executors(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   const std::string zone = arguments.zone();
   const auto row = [&](const Object& executor) -> Row {
@@ -53,7 +53,7 @@ std::vector<Command> executor_admin_commands() {
            .summary = "List the executors and how busy they are",
            .examples = "retick executor list --group billing",
            .options = {{"group", "NAME", "Only this group's"}, kLimitOption},
-           .run = list},
+           .run = list_executors},
           {.name = "drain",
            .summary = "Send an executor no new runs",
            .details = "Its runs go on. The drain outlasts restarts, until `retick executor undrain`.",

@@ -9,7 +9,7 @@ constexpr Option kGroupArgument{.name = "NAME", .help = "The group", .required =
 
 std::string group_path(const Arguments& arguments) { return api_path({"groups", arguments.text("NAME")}); }
 
-Outcome<> add(const Arguments& arguments) {
+Outcome<> add_group(const Arguments& arguments) {
   const std::string name = arguments.text("NAME");
   RETICK_LET(group, call_once(arguments, "POST", api_path({"groups"}), {{"name", name}}));
   return confirm(
@@ -17,7 +17,7 @@ Outcome<> add(const Arguments& arguments) {
       fmt::format("Added group {}. Start an executor for it with: {}", name, executor_hint(arguments, name)));
 }
 
-Outcome<> list(const Arguments& arguments) {
+Outcome<> list_groups(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   const auto row = [](const Object& group) -> Row {
     return {text_at(group, "name"), flag_at(group, "paused") ? "paused" : "active", text_at(group, "jobs"),
@@ -27,19 +27,19 @@ Outcome<> list(const Arguments& arguments) {
                     {{"NAME", "STATE", "JOBS", "EXECUTORS"}, row, "There are no groups."});
 }
 
-Outcome<> show(const Arguments& arguments) {
+Outcome<> show_group(const Arguments& arguments) {
   RETICK_LET(group, call_once(arguments, "GET", group_path(arguments)));
   return print_item(arguments, group, arguments.zone());
 }
 
-Outcome<> pause(const Arguments& arguments) {
+Outcome<> pause_group(const Arguments& arguments) {
   RETICK_LET(group, call_once(arguments, "POST", group_path(arguments) + "/pause"));
   return confirm(arguments, group,
                  fmt::format("Paused group {}. Runs under way go on; its jobs do not fire until it is resumed.",
                              arguments.text("NAME")));
 }
 
-Outcome<> resume(const Arguments& arguments) {
+Outcome<> resume_group(const Arguments& arguments) {
   RETICK_LET(group, call_once(arguments, "POST", group_path(arguments) + "/resume"));
   return confirm(
       arguments, group,
@@ -51,7 +51,7 @@ Outcome<> token(const Arguments& arguments) {
   return print_new_token(arguments, made);
 }
 
-Outcome<> remove(const Arguments& arguments) {
+Outcome<> remove_group(const Arguments& arguments) {
   return remove_item(arguments, "groups", fmt::format("Removed group {}.", arguments.text("NAME")));
 }
 
@@ -74,7 +74,7 @@ Command group_command() {
            .summary = "List the groups",
            .examples = "retick group list",
            .options = {kLimitOption},
-           .run = list},
+           .run = list_groups},
           on_group("show", "Show a group", "retick group show billing", show),
           on_group("pause", "Stop all of a group's jobs from firing", "retick group pause billing", pause),
           on_group("resume", "Let them fire again, from now on", "retick group resume billing", resume),

@@ -33,7 +33,7 @@ Outcome<> confirm_saved(const Arguments& arguments, Client& client, const Object
   return {};
 }
 
-Outcome<> add(const Arguments& arguments) {
+Outcome<> add_job(const Arguments& arguments) {
   if (!is_utf8(arguments.text("NAME"))) return misuse("NAME", "it is not UTF-8 text");
   RETICK_LET(keys, job_keys(arguments, {}));
   keys["name"] = arguments.text("NAME");
@@ -77,7 +77,7 @@ Row job_row(const Object& job) {
           action_of(job)};
 }
 
-Outcome<> list(const Arguments& arguments) {
+Outcome<> list_jobs(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   const bool filtered = arguments.has("group") || arguments.has("search");
   const std::string example = command_hint(arguments, "job add hello --every 10s --shell 'echo hello'");
@@ -88,7 +88,7 @@ Outcome<> list(const Arguments& arguments) {
        .if_empty = filtered ? "No job matches." : "There are no jobs yet. Add one with: " + example});
 }
 
-Outcome<> show(const Arguments& arguments) {
+Outcome<> show_job(const Arguments& arguments) {
   RETICK_LET(job, call_once(arguments, "GET", job_path(arguments)));
   const std::string script = arguments.json() ? "" : text_at(job, "script");
   if (!script.empty()) job.stable_erase("script");
@@ -97,20 +97,20 @@ Outcome<> show(const Arguments& arguments) {
   return {};
 }
 
-Outcome<> pause(const Arguments& arguments) {
+Outcome<> pause_job(const Arguments& arguments) {
   RETICK_LET(job, call_once(arguments, "POST", job_path(arguments) + "/pause"));
   return confirm(arguments, job,
                  fmt::format("Paused job {}. Runs under way go on; slots until it is resumed are not caught up.",
                              arguments.text("NAME")));
 }
 
-Outcome<> resume(const Arguments& arguments) {
+Outcome<> resume_job(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   RETICK_LET(job, client.call("POST", job_path(arguments) + "/resume"));
   return confirm_saved(arguments, client, job, "Resumed");
 }
 
-Outcome<> remove(const Arguments& arguments) {
+Outcome<> remove_job(const Arguments& arguments) {
   return remove_item(
       arguments, "jobs",
       fmt::format("Removed job {}. Its history stays in `runs`, `audit` and `why`.", arguments.text("NAME")));
@@ -146,19 +146,19 @@ std::vector<Command> job_commands() {
                    "retick job add report --after backup --script-file report.py --language python\n"
                    "retick job add ping --every 1m --http http://127.0.0.1:9000/ping --http-method POST",
        .options = with_keys({kJobArgument}),
-       .run = add},
+       .run = add_job},
       {.name = "list",
        .summary = "List the jobs and when they run next",
        .examples = "retick job list\nretick job list --group billing --search invoice --json",
        .options = {{"group", "NAME", "Only this group's"},
                    {"search", "TEXT", "Only those with this in their name"},
                    kLimitOption},
-       .run = list},
+       .run = list_jobs},
       {.name = "show",
        .summary = "Show all of a job's settings",
        .examples = "retick job show backup",
        .options = {kJobArgument},
-       .run = show},
+       .run = show_job},
       {.name = "edit",
        .summary = "Change a job",
        .details = "What is not named stays as it is. A new schedule or action replaces the old one.",
@@ -172,17 +172,17 @@ std::vector<Command> job_commands() {
        .summary = "Stop a job from firing",
        .examples = "retick job pause backup",
        .options = {kJobArgument},
-       .run = pause},
+       .run = pause_job},
       {.name = "resume",
        .summary = "Let a paused job fire again, from now on",
        .examples = "retick job resume backup",
        .options = {kJobArgument},
-       .run = resume},
+       .run = resume_job},
       {.name = "remove",
        .summary = "Remove a job, and keep its history",
        .examples = "retick job remove backup",
        .options = {kJobArgument},
-       .run = remove},
+       .run = remove_job},
       {.name = "backfill",
        .summary = "Run a job's slots in a past range",
        .details = "Each run has its slot's planned time. Slots that ran before run again.",

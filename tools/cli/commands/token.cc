@@ -7,12 +7,12 @@ namespace {
 
 constexpr Option kTokenArgument{.name = "NAME", .help = "The token's name", .required = true, .field = "name"};
 
-Outcome<> add(const Arguments& arguments) {
+Outcome<> add_token(const Arguments& arguments) {
   RETICK_LET(made, call_once(arguments, "POST", api_path({"tokens"}), {{"name", arguments.text("NAME")}}));
   return print_new_token(arguments, made);
 }
 
-Outcome<> list(const Arguments& arguments) {
+Outcome<> list_tokens(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   const std::string zone = arguments.zone();
   const auto row = [&](const Object& token) -> Row {
@@ -41,12 +41,12 @@ Command token_command() {
                         .summary = "Make a token and print it, this one time",
                         .examples = "(umask 077; retick token add deploy > deploy.token)",
                         .options = {kTokenArgument},
-                        .run = add},
+                        .run = add_token},
                        {.name = "list",
                         .summary = "List the tokens, without their secrets",
                         .examples = "retick token list",
                         .options = {kLimitOption},
-                        .run = list},
+                        .run = list_tokens},
                        {.name = "revoke",
                         .summary = "Revoke a token",
                         .examples = "retick token revoke deploy",
