@@ -218,10 +218,11 @@ TEST(JobJson, LeavesOutWhatDoesNotApply) {
     return job_json(*verified_root<JobSpec>(spec_bytes.view()), verified_root<Action>(action_bytes.view()), true,
                     names);
   };
-  EXPECT_EQ(text(written()),
-            R"({"name":"ping","group":"default","every":"1m30s","zone":"UTC","misfire":"once","after":["parent"],)"
-            R"("after_mode":"any","http":"http://127.0.0.1/","route":"least-loaded","overlap":"allow","retries":0,)"
-            R"("paused":true})");
+  EXPECT_EQ(
+      text(written()),
+      R"({"name":"ping","group":"default","every":"1m30s","zone":"UTC","misfire":"once","after":["parent"],)"
+      R"("after_mode":"any","http":"http://127.0.0.1/","route":"least-loaded","overlap":"allow","queue_depth":10,"retries":0,)"
+      R"("paused":true})");
   action.http->accept = {204};
   EXPECT_EQ(text(written().at("http")), R"({"url":"http://127.0.0.1/","accept":[204]})");
 }

@@ -69,18 +69,18 @@ Command group_command() {
           "retick group add billing\n"
           "RETICK_TOKEN=$(retick group token billing) retick executor --group billing",
       .commands = {
-          on_group("add", "Add a group", "retick group add billing", add),
+          on_group("add", "Add a group", "retick group add billing", add_group),
           {.name = "list",
            .summary = "List the groups",
            .examples = "retick group list",
            .options = {kLimitOption},
            .run = list_groups},
-          on_group("show", "Show a group", "retick group show billing", show),
-          on_group("pause", "Stop all of a group's jobs from firing", "retick group pause billing", pause),
-          on_group("resume", "Let them fire again, from now on", "retick group resume billing", resume),
+          on_group("show", "Show a group", "retick group show billing", show_group),
+          on_group("pause", "Stop all of a group's jobs from firing", "retick group pause billing", pause_group),
+          on_group("resume", "Let them fire again, from now on", "retick group resume billing", resume_group),
           on_group("token", "Make and print a token for the group's executors",
                    "(umask 077; retick group token billing > billing.token)", token),
-          on_group("remove", "Remove a group that has no jobs", "retick group remove billing", remove),
+          on_group("remove", "Remove a group that has no jobs", "retick group remove billing", remove_group),
       }};
 }
 
