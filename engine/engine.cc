@@ -30,6 +30,8 @@ class Responder {
   void operator()(const event::Traced& traced) { take_finding(context_, traced); }
 
   void operator()(const command::Started&) { server_started(context_); }
+  void operator()(const command::Restored&) { restored(context_); }
+  void operator()(const command::Release&) { released(context_); }
   void operator()(const command::SetZone& zone) { zone_changed(context_, view(zone.name())); }
   void operator()(const command::SetCalendar& calendar) { calendar_changed(context_, view(calendar.name())); }
   void operator()(const command::PauseGroup& pause) { group_hold_changed(context_, pause.group()); }

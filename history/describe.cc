@@ -284,6 +284,18 @@ struct Describer {
     return "token {token} was revoked[ by {account}]";
   }
 
+  Pattern operator()(const command::Restored& e) {
+    put("source", e.source());
+    return e.salvaged() ? "the intact part of {source} was salvaged, and all jobs are held"
+                        : "the journal was restored from {source}, and all jobs are held";
+  }
+  Pattern operator()(const command::Release&) { return "the jobs were released[ by {account}]"; }
+  Pattern operator()(const command::Pruned& e) {
+    put("through", e.through());
+    put("archive", e.archive());
+    return "the events up to {through} were pruned[ and archived in {archive}]";
+  }
+
   void put_slots(const auto& e) {
     put("job", e.job(), "first", Time{e.first_ms()}, "last", Time{e.last_ms()}, "count", e.count(), "reason",
         e.reason(), "cause", e.cause(), "next", Time{e.next_ms()});

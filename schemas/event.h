@@ -62,7 +62,10 @@
   X(Disconnect)            \
   X(DrainExecutor)         \
   X(IssueToken)            \
-  X(RevokeToken)
+  X(RevokeToken)           \
+  X(Restored)              \
+  X(Release)               \
+  X(Pruned)
 
 namespace retick {
 

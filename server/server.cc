@@ -13,6 +13,7 @@
 #include "server/api/api.h"
 #include "server/commands/start_up.h"
 #include "server/data_folder.h"
+#include "server/failed_mode.h"
 #include "server/sessions/executor_sessions.h"
 #include "server/upkeep.h"
 #include "transport/timer.h"
@@ -21,6 +22,8 @@
 namespace retick {
 namespace {
 
+constexpr Millis kRestMin{1'000};
+constexpr Millis kRestMax{10'000};
 constexpr std::size_t kQueryThreads = 2;
 constexpr std::size_t kQueriesWaitingMax = 256;
 
@@ -39,22 +42,33 @@ std::string local_url(Address address) {
   return ServerUrl{std::move(address)}.text();
 }
 
+// What lasts while the process starts afresh after each failure of its journal.
+struct Lifetime {
+  Address address;  // The one that was bound, once one was.
+  bool announced = false;
+  bool stopping = false;
+  bool ready = false;  // The last start got as far as a commit.
+  std::optional<Error> journal_failure;
+};
+
 // Members are in the order in which they depend on each other.
 class Server {
  public:
-  Server(const ServerOptions& options, JournalWriter writer, Recovered recovered)
+  Server(const ServerOptions& options, Lifetime& lifetime, JournalWriter writer, Recovered recovered)
       : options_(options),
+        lifetime_(lifetime),
         journal_(writer.journal()),
         log_(std::move(writer), [this](Task task) { loop_.post(std::move(task)); }),
-        scheduler_(system_clock(), log_, std::move(recovered.state), recovered.head),
+        scheduler_(system_clock(), log_, std::move(recovered.state), recovered.head,
+                   lifetime.journal_failure ? Reason::journal_failed : Reason::server_down),
         sessions_(scheduler_, system_clock(), options.executor_expiry),
         history_(journal_),
         snapshotter_(loop_, scheduler_, options.data,
                      {options.snapshot_bytes, recovered.snapshot_bytes, recovered.journal_bytes}) {}
 
-  Result<> run(const Address& address) {
+  Result<> run() {
     // First, so that a port in use is refused before the journal says that a server started.
-    RETICK_TRY(listen(address));
+    RETICK_TRY(listen());
     RETICK_TRY(start());
     const std::jthread indexing = start_indexing(journal_);
     const Signal terminate(loop_, SIGTERM, [this] { stop(); });
@@ -65,15 +79,16 @@ class Server {
   }
 
  private:
-  Result<> listen(const Address& address) {
+  Result<> listen() {
     auto listening = http::Server::listen(
         loop_,
-        {.address = address,
+        {.address = lifetime_.address,
          .handler = [this](http::Request request,
                            http::Responder responder) { api_->handle(std::move(request), std::move(responder)); },
          .screen = [this](const http::Request& request) { return api_->screen(request); }});
     RETICK_TRY(listening);
     http_ = std::move(*listening);
+    lifetime_.address = http_->address();
     return {};
   }
 
@@ -85,7 +100,11 @@ class Server {
 
     scheduler_.start({options_.executor_wait, {options_.fast_pool, options_.slow_pool}},
                      {.release = [this](Orders& orders, Micros held) { sessions_.release(orders, held); },
-                      .fail = [this](const Error& error) { end(fail("stopping: {}", error.message)); }});
+                      .fail =
+                          [this](const Error& error) {
+                            lifetime_.journal_failure = error;
+                            end(std::unexpected(error));
+                          }});
     ZoneNames missing_zones = prepare_journal(scheduler_);
     Result<Tokens> tokens = Tokens::open(scheduler_, records, options_.data);
     RETICK_TRY(tokens);
@@ -99,12 +118,15 @@ class Server {
     const std::string url = local_url(http_->address());
     if (Result<> written = replace_file(address_file(options_.data), url + "\n"); !written) return end(written);
     spdlog::info("serving {} jobs from {} at {}", scheduler_.state().job_names.size(), options_.data.string(), url);
-    if (options_.on_ready) options_.on_ready(url);
+    lifetime_.ready = true;
+    lifetime_.journal_failure.reset();
+    if (!std::exchange(lifetime_.announced, true) && options_.on_ready) options_.on_ready(url);
   }
 
   void stop() {
     if (scheduler_.ended()) return;
     spdlog::info("stopping");
+    lifetime_.stopping = true;
     scheduler_.stop([this] { end({}); });
   }
 
@@ -126,6 +148,7 @@ class Server {
   }
 
   const ServerOptions& options_;
+  Lifetime& lifetime_;
   Result<> outcome_;
   Loop loop_;
   Journal journal_;
@@ -144,18 +167,30 @@ class Server {
   BeforeSleep turn_end_{loop_, [this] { end_turn(); }};
 };
 
+Result<> recover_and_serve(const ServerOptions& options, Lifetime& lifetime) {
+  Result<JournalWriter> writer = JournalWriter::open(options.data);
+  RETICK_TRY(writer);
+  Result<Recovered> recovered = recover(writer->journal());
+  RETICK_TRY(recovered);
+  for (const std::string& warning : recovered->warnings) spdlog::warn("{}", warning);
+  return Server(options, lifetime, std::move(*writer), std::move(*recovered)).run();
+}
+
 }  // namespace
 
 Result<> serve(const ServerOptions& options) {
   const Result<Address> address = parse_address(options.listen);
   RETICK_TRY(address);
   raise_descriptor_limit();
-  Result<JournalWriter> writer = JournalWriter::open(options.data);
-  RETICK_TRY(writer);
-  Result<Recovered> recovered = recover(writer->journal());
-  RETICK_TRY(recovered);
-  for (const std::string& warning : recovered->warnings) spdlog::warn("{}", warning);
-  return Server(options, std::move(*writer), std::move(*recovered)).run(*address);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a failed write, like a full disk.
+  Lifetime lifetime{*address};
+  for (Millis rest = kRestMin;; rest = std::min(2 * rest, kRestMax)) {
+    // After a failed commit, all that memory had beyond the disk is dropped.
+    Result<> served = recover_and_serve(options, lifetime);
+    if (served || !lifetime.journal_failure || lifetime.stopping) return served;
+    if (std::exchange(lifetime.ready, false)) rest = kRestMin;
+    if (!wait_out_failure(lifetime.address, options.data, served.error(), rest)) return served;
+  }
 }
 
 }  // namespace retick

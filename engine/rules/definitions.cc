@@ -67,6 +67,31 @@ void group_hold_changed(Context& context, GroupId group) {
       [&](const Job& job) { hold_changed(context, job, Reason::group_resumed); });
 }
 
+void restored(Context& context) {
+  const State& state = context.state();
+  for_each_job(
+      context, [](const Job&) { return true; },
+      [&](const Job& job) {
+        drop_pending(context, job, state.schedule_of(job), Reason::restored);
+        if (held_by(state, job) == Reason::held) plan(context, job, Reason::held);
+      });
+  // A run that was still queued may have been sent, and have ended, in the part that is lost.
+  for (const RunId id : state.runs.ids([](const Run& run) { return run.status != Status::unknown; })) {
+    const Run& run = state.runs[id];
+    if (run.sent()) {
+      context.decide(event::Doubted(id, run.job, Reason::restored));
+    } else {
+      close_run(context, id, Status::lost, Reason::restored);
+    }
+  }
+}
+
+void released(Context& context) {
+  for_each_job(
+      context, [&](const Job& job) { return held_by(context.state(), job) == Reason::none; },
+      [&](const Job& job) { hold_changed(context, job, Reason::released); });
+}
+
 void zone_changed(Context& context, std::string_view zone) {
   for_each_job(
       context, [&](const Job& job) { return view(job.spec().zone()) == zone; },

@@ -18,6 +18,8 @@ void job_saved(Context& context, const Job& job, const Former& former);
 // After a pause, a resume or a removal. `released` is the reason to record if the job may now run.
 void hold_changed(Context& context, const Job& job, Reason released);
 void group_hold_changed(Context& context, GroupId group);
+void restored(Context& context);
+void released(Context& context);
 void zone_changed(Context& context, std::string_view zone);
 void calendar_changed(Context& context, std::string_view calendar);
 

@@ -11,10 +11,12 @@ namespace retick::rules {
 namespace {
 
 // A lost run may still be working, so it is retried only where the job says that this is safe.
-bool deserves_retry(const Run& run, const JobSpec& spec, Status status) {
+// One from before a restore may even have been retried already.
+bool deserves_retry(const State& state, const Run& run, const JobSpec& spec, Status status) {
   const bool unwanted = run.stop == Reason::killed || run.stop == Reason::replaced;
   const bool failed = status == Status::failed || status == Status::timed_out;
-  return run.attempt <= spec.retries() && !unwanted && (failed || (status == Status::lost && spec.retry_lost()));
+  const bool lost = status == Status::lost && spec.retry_lost() && run.dispatch > state.restored;
+  return run.attempt <= spec.retries() && !unwanted && (failed || lost);
 }
 
 Millis retry_delay(const JobSpec& spec, std::uint16_t failed_attempt) {
@@ -63,7 +65,8 @@ void tell_children(Context& context, JobId parent, RunId trigger, Status outcome
 Reason held_by(const State& state, const Job& job) {
   if (job.removed) return Reason::removed;
   if (job.paused) return Reason::paused;
-  return state.groups[job.spec().group()].paused ? Reason::group_paused : Reason::none;
+  if (state.groups[job.spec().group()].paused) return Reason::group_paused;
+  return state.held ? Reason::held : Reason::none;
 }
 
 bool is_cancelled_by(Reason hold, const Run& run, const Trigger& trigger) {
@@ -77,7 +80,7 @@ void close_run(Context& context, RunId id, Status status, Reason reason) {
   const Trigger& trigger = state.triggers[run.trigger];
   const Job& job = state.jobs[run.job];
   context.vacancies.push_back({job.id, run.executor});
-  if (deserves_retry(run, job.spec(), status)) {
+  if (deserves_retry(state, run, job.spec(), status)) {
     const Reason hold = held_by(state, job);
     if (hold == Reason::none) return retry(context, run, status, reason);
     if (reason == Reason::none) reason = hold;

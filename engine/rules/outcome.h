@@ -5,7 +5,7 @@
 
 namespace retick::rules {
 
-// Why the job starts nothing by itself now: removed, paused or group_paused. None if it does.
+// Why the job starts nothing by itself now: removed, paused, group_paused or held. None if it does.
 Reason held_by(const State& state, const Job& job);
 
 inline bool is_deferred(Cause cause) { return cause == Cause::catch_up || cause == Cause::backfill; }

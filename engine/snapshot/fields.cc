@@ -140,16 +140,16 @@ std::shared_ptr<retick::JobExtras> load_extras(const JobExtras& saved) {
 }  // namespace
 
 At<Basics> save(Builder& builder, const retick::Basics& basics) {
-  const auto& [seq, clock, journal, seed, settings, gap, resumed, last_job, last_run, last_group, last_executor, zones,
-               calendars] = basics;
+  const auto& [seq, clock, journal, seed, settings, gap, resumed, restored, held, last_job, last_run, last_group,
+               last_executor, zones, calendars] = basics;
   const auto& [executor_wait, pool_sizes] = settings;
   const auto& [fast_pool, slow_pool] = pool_sizes;
   const auto& [gap_reason, gap_from, gap_to, first_run_after] = gap;
   const auto saved_zones = save_tables(builder, zones, save_zone);
   const auto saved_calendars = save_tables(builder, calendars, save_calendar);
   return CreateBasics(builder, seq, &clock, journal, seed, executor_wait.count(), fast_pool, slow_pool, gap_reason,
-                      to_ms(gap_from), to_ms(gap_to), first_run_after, to_ms(resumed), last_job, last_run, last_group,
-                      last_executor, saved_zones, saved_calendars);
+                      to_ms(gap_from), to_ms(gap_to), first_run_after, restored, held, to_ms(resumed), last_job,
+                      last_run, last_group, last_executor, saved_zones, saved_calendars);
 }
 void load(const Basics& saved, retick::Basics& basics) {
   basics.seq = saved.seq();
@@ -159,6 +159,8 @@ void load(const Basics& saved, retick::Basics& basics) {
   basics.settings = {Millis{saved.executor_wait_ms()}, {saved.fast_pool(), saved.slow_pool()}};
   basics.gap = {saved.gap_reason(), instant(saved.gap_from_ms()), instant(saved.gap_to_ms()),
                 saved.gap_first_run_after()};
+  basics.restored = saved.restored();
+  basics.held = saved.held();
   basics.resumed = elapsed(saved.resumed_ms());
   basics.last_job = saved.last_job();
   basics.last_run = saved.last_run();

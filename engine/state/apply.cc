@@ -11,7 +11,7 @@ concept OneOf = (std::same_as<Body, Kinds> || ...);
 
 // These are on record for the decisions that follow them, or for the audit trail.
 template <OneOf<event::Sent, event::Traced, command::Stopped, command::RunJob, command::Backfill, command::KillRun,
-                command::IssueToken, command::RevokeToken>
+                command::IssueToken, command::RevokeToken, command::Pruned>
               Body>
 void change(State&, const Body&) {}
 
@@ -34,6 +34,14 @@ void change(State& state, const command::Started& started) {
   state.seed = started.seed();
   state.settings = {Millis{settings->executor_wait_ms()}, {settings->fast_pool(), settings->slow_pool()}};
 }
+
+void change(State& state, const command::Restored& restored) {
+  state.restored = state.seq;
+  state.held = true;
+  state.last_run = std::max(state.last_run, restored.last_run());
+}
+
+void change(State& state, const command::Release&) { state.held = false; }
 
 void change(State& state, const command::SetZone& zone) {
   std::vector<OffsetChange> offsets;

@@ -42,6 +42,9 @@ struct Basics {
   LastGap gap;
   Elapsed resumed{};  // When the last start or stall ended.
 
+  Seq restored = 0;   // The last restore. Of a run from before it, the journal may not know the end.
+  bool held = false;  // From a restore until its release.
+
   // The highest ever used.
   JobId last_job{};
   RunId last_run{};

@@ -61,6 +61,9 @@ std::string explain_reason(Reason reason, RunId blocker) {
     case Reason::server_down:        return "the server was down";
     case Reason::server_stalled:     return "the server was stalled";
     case Reason::journal_stalled:    return "the journal could not be written";
+    case Reason::journal_failed:     return "the journal had failed";
+    case Reason::restored:           return "the journal was restored, and what became of it is lost";
+    case Reason::held:               return "all jobs were held after a restore";
     case Reason::clock_step:         return "the clock stepped";
     case Reason::overloaded:         return "the server was overloaded";
     case Reason::no_executor:        return "no executor was available";

@@ -12,26 +12,12 @@ namespace retick {
 namespace api {
 namespace {
 
-enum class Access { anyone, any_token, admin };
-
-// Probes often add a parameter of their own to get past caches.
-constexpr std::string_view kAnyQuery = "*";
-constexpr bool kBody = true;
-
-struct Route {
-  std::string_view method;
-  std::string_view path;  // A "*" stands for a name.
-  Handler* handler;
-  std::string_view query;  // The parameters that it takes, with spaces between them.
-  bool body = false;       // Whether its handler reads one.
-  Access access = Access::admin;
-};
-
-constexpr std::array kRoutes{
+constexpr std::array kManagingRoutes{
     Route{"GET", "/healthz", get_health, kAnyQuery, !kBody, Access::anyone},
     Route{"GET", "/readyz", get_health, kAnyQuery, !kBody, Access::anyone},
     Route{"GET", kExecutorPath, get_connect, "", !kBody, Access::any_token},
     Route{"GET", "/api/v1/status", get_status},
+    Route{"POST", "/api/v1/release", post_release},
 
     Route{"GET", "/api/v1/jobs", get_jobs, "group search limit cursor"},
     Route{"POST", "/api/v1/jobs", post_jobs, "", kBody},
@@ -44,13 +30,6 @@ constexpr std::array kRoutes{
     Route{"POST", "/api/v1/jobs/*/backfill", post_job_backfill, "", kBody},
     Route{"GET", "/api/v1/jobs/*/scripts", get_job_scripts, "limit cursor"},
     Route{"POST", "/api/v1/jobs/*/rollback", post_job_rollback, "", kBody},
-    Route{"GET", "/api/v1/jobs/*/why", get_job_why, "at zone"},
-
-    Route{"GET", "/api/v1/runs", get_runs, "job status trigger since until zone limit cursor"},
-    Route{"GET", "/api/v1/runs/*", get_run},
-    Route{"POST", "/api/v1/runs/*/kill", post_run_kill},
-    Route{"GET", "/api/v1/runs/*/output", get_run_output, "offset"},
-    Route{"GET", "/api/v1/audit", get_audit, "job run kind account executor since until zone limit cursor"},
 
     Route{"GET", "/api/v1/groups", get_groups, "limit cursor"},
     Route{"POST", "/api/v1/groups", post_groups, "", kBody},
@@ -73,6 +52,17 @@ constexpr std::array kRoutes{
     Route{"DELETE", "/api/v1/tokens/*", delete_token},
 };
 
+const std::vector<Route>& all_routes() {
+  static const std::vector<Route> routes = [] {
+    std::vector<Route> all;
+    for (const std::span<const Route> part : {std::span<const Route>(kManagingRoutes), history_routes()}) {
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }();
+  return routes;
+}
+
 // Takes the text up to the next `separator` off `rest`.
 std::string_view take_word(std::string_view& rest, char separator) {
   const std::string_view word = rest.substr(0, rest.find(separator));
@@ -94,7 +84,7 @@ std::optional<std::vector<std::string>> match(std::string_view pattern, std::spa
 
 http::Response no_route(const http::Request& request) {
   std::vector<std::string_view> methods;
-  for (const Route& route : kRoutes) {
+  for (const Route& route : all_routes()) {
     if (!match(route.path, request.path)) continue;
     methods.push_back(route.method);
     if (route.method == "GET") methods.emplace_back("HEAD");
@@ -118,10 +108,10 @@ struct Grant {
 // The one place that decides who may do what.
 std::expected<Grant, http::Response> authorise(const Tokens& tokens, const http::Request& request) {
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
-  const auto* route = std::ranges::find_if(
-      kRoutes, [&](const Route& next) { return next.method == method && match(next.path, request.path); });
-  const bool found = route != kRoutes.end();
-  if (found && route->access == Access::anyone) return Grant{route};
+  const auto route = std::ranges::find_if(
+      all_routes(), [&](const Route& next) { return next.method == method && match(next.path, request.path); });
+  const bool found = route != all_routes().end();
+  if (found && route->access == Access::anyone) return Grant{&*route};
 
   const Token* token = authenticate(tokens, request);
   const bool in_api = !request.path.empty() && request.path.front() == "api";
@@ -131,7 +121,7 @@ std::expected<Grant, http::Response> authorise(const Tokens& tokens, const http:
     return std::unexpected(http::problem_response(
         403, fmt::format("the token {} can only connect executors; use an admin token", quote(token->name))));
   }
-  return Grant{route, token};
+  return Grant{&*route, token};
 }
 
 Admitted<> check_query(const Route& route, const http::Pairs& query) {

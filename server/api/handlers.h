@@ -7,6 +7,21 @@ namespace retick::api {
 
 using Handler = Admitted<>(Call& call);
 
+enum class Access { anyone, any_token, admin };
+
+// Probes often add a parameter of their own to get past caches.
+constexpr std::string_view kAnyQuery = "*";
+constexpr bool kBody = true;
+
+struct Route {
+  std::string_view method;
+  std::string_view path;  // A "*" stands for a name.
+  Handler* handler;
+  std::string_view query;  // The parameters that it takes, with spaces between them.
+  bool body = false;       // Whether its handler reads one.
+  Access access = Access::admin;
+};
+
 // job_routes.cc
 Handler get_jobs, post_jobs, get_job, patch_job, delete_job, post_job_pause, post_job_resume, post_job_run,
     post_job_backfill, get_job_scripts, post_job_rollback;
@@ -22,9 +37,9 @@ Handler get_calendars, get_calendar, put_calendar, delete_calendar;
 Handler get_tokens, post_tokens, delete_token, post_group_token;
 
 // run_routes.cc
-Handler get_runs, get_run, post_run_kill, get_run_output, get_audit, get_job_why;
+std::span<const Route> history_routes();
 
 // status_routes.cc
-Handler get_status, get_health;
+Handler get_status, get_health, post_release;
 
 }  // namespace retick::api

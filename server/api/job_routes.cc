@@ -51,9 +51,10 @@ struct JobView {
   }
 };
 
-std::string_view state_of(const Job& job, const Group& group) {
+std::string_view state_of(const State& state, const Job& job, const Group& group) {
   if (job.paused) return "paused";
   if (group.paused) return "group_paused";
+  if (state.held) return "held";
   const bool more = job.spec().schedule() == ScheduleKind::none || job.next_due != kNever || !job.triggers.empty() ||
                     !job.extras().backlog.empty() || !view(job.spec().after()).empty();
   return more ? "active" : "finished";
@@ -68,7 +69,7 @@ Shown show(const Call& call, const Job& job) {
                .action = job.action,
                .group = group.name,
                .paused = job.paused,
-               .state = state_of(job, group),
+               .state = state_of(call.state(), job, group),
                .next = job.next_due,
                .pool = job.slow_until > state.elapsed_now() ? Pool::slow : Pool::fast,
                .zone_missing = call.services.missing_zones.contains(view(job.spec().zone()))};

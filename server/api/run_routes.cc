@@ -84,8 +84,6 @@ Admitted<> ask_executor(Call& call, ExecutorId executor, RunId run, std::uint64_
   return {};
 }
 
-}  // namespace
-
 Admitted<> get_runs(Call& call) { return answer_query(call, &History::runs); }
 Admitted<> get_audit(Call& call) { return answer_query(call, &History::audit); }
 
@@ -132,5 +130,18 @@ Admitted<> get_run_output(Call& call) {
     return ask_executor(same, found.first, id, offset, std::move(found.second));
   });
 }
+
+constexpr std::array kHistoryRoutes{
+    Route{"GET", "/api/v1/jobs/*/why", get_job_why, "at zone"},
+    Route{"GET", "/api/v1/runs", get_runs, "job status trigger since until zone limit cursor"},
+    Route{"GET", "/api/v1/runs/*", get_run},
+    Route{"POST", "/api/v1/runs/*/kill", post_run_kill},
+    Route{"GET", "/api/v1/runs/*/output", get_run_output, "offset"},
+    Route{"GET", "/api/v1/audit", get_audit, "job run kind account executor since until zone limit cursor"},
+};
+
+}  // namespace
+
+std::span<const Route> history_routes() { return kHistoryRoutes; }
 
 }  // namespace retick::api

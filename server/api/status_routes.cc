@@ -28,12 +28,19 @@ Admitted<> get_status(Call& call) {
              {"started", format_instant(call.services.started)},
              {"now", format_instant(wall_instant(system_clock()))},
              {"zone", default_zone()},
+             {"held", state.held},
              {"jobs", state.job_names.size()},
              {"groups", state.groups.size()},
              {"executors", {{"connected", connected}, {"known", state.executors.size()}}},
              {"open_runs", state.runs.size()},
              {"pools", {{"fast", pool_json(state, Pool::fast)}, {"slow", pool_json(state, Pool::slow)}}},
              {"journal", {{"seq", head.seq}, {"epoch", head.epoch}, {"commit_lag_ms", commit_lag(call).count()}}}}));
+}
+
+Admitted<> post_release(Call& call) {
+  const bool was_held = call.state().held;
+  if (was_held) call.admission->submit([](auto& builder) { return command::CreateRelease(builder); });
+  return call.reply(200, shown({{"released", was_held}}));
 }
 
 // Answers at once: it is most needed when nothing becomes durable.

@@ -16,14 +16,15 @@ constexpr Micros kCommitLagMax = std::chrono::seconds{2};
 
 }  // namespace
 
-Scheduler::Scheduler(const Clock& clock, Log& log, State state, const JournalHead& head)
+Scheduler::Scheduler(const Clock& clock, Log& log, State state, const JournalHead& head, Reason absence)
     : clock_(clock),
       log_(log),
       engine_(std::move(state)),
       epoch_(head.epoch + 1),
       elapsed_origin_(clock.steady() - Micros{engine_.state().clock.elapsed_us()}),
       sealed_head_(head),
-      durable_(head) {
+      durable_(head),
+      silence_(absence) {
   RETICK_CHECK(engine_.state().seq == head.seq);
 }
 

@@ -29,7 +29,8 @@ class Scheduler {
     std::function<void(const Error&)> fail;
   };
 
-  Scheduler(const Clock& clock, Log& log, State state, const JournalHead& head);
+  // `absence` is why nothing was decided since the journal's end.
+  Scheduler(const Clock& clock, Log& log, State state, const JournalHead& head, Reason absence = Reason::server_down);
 
   // Journals the start of this process, and the time that there was none. Only a new journal takes the `seed`.
   void start(const Settings& settings, Hooks hooks, std::uint64_t seed = random_id());
@@ -108,7 +109,7 @@ class Scheduler {
   std::uint64_t durable_bytes_ = 0;
 
   bool ticked_this_turn_ = false;
-  Reason silence_ = Reason::server_down;  // Why there has been no tick, if the server knows.
+  Reason silence_;  // Why there has been no tick, if the server knows.
   bool ended_ = false;
 };
 

@@ -11,6 +11,7 @@ constexpr std::size_t kNameBytesMax = 200;
 constexpr std::size_t kExecutorsMax = 100'000;
 
 Reason finding_for(const State& state, const Run& run, const Executor& executor, const wire::Hello& hello) {
+  if (run.dispatch < state.restored) return Reason::restored;
   const bool same_process = hello.incarnation() == executor.incarnation;
   const bool same_journal = hello.journal() == state.journal;
   // A process holds every run that it started until the result is durable here, which would have closed the run.

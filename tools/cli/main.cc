@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 
@@ -10,6 +11,15 @@
 namespace retick::cli {
 namespace {
 
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{serve_command(), executor_command(), status_command(),
+                                job_command(),   logs_command(),     kill_command()};
+  std::ranges::move(history_commands(), std::back_inserter(commands));
+  commands.insert(commands.end(),
+                  {replay_command(), next_command(), group_command(), calendar_command(), token_command()});
+  return commands;
+}
+
 Command root_command() {
   return {.name = "retick",
           .summary = "A job scheduler that can prove what it did",
@@ -20,9 +30,7 @@ Command root_command() {
               "retick runs --job hello\n"
               "retick why hello --at '1m ago'",
           .options = {{.name = "version", .help = "Print the version", .type = Type::flag}},
-          .commands = {serve_command(), executor_command(), status_command(), job_command(), runs_command(),
-                       logs_command(), kill_command(), why_command(), audit_command(), replay_command(), next_command(),
-                       group_command(), calendar_command(), token_command()}};
+          .commands = all_commands()};
 }
 
 int report(const Failure& failure, const Arguments& arguments) {

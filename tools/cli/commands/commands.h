@@ -13,14 +13,12 @@ Command job_command();
 Command group_command();
 Command calendar_command();
 Command token_command();
-Command runs_command();
 Command logs_command();
 Command kill_command();
 Command status_command();
 Command next_command();
-Command audit_command();
-Command why_command();
 Command replay_command();
+std::vector<Command> history_commands();
 
 // Below `executor` and `job`.
 std::vector<Command> executor_admin_commands();

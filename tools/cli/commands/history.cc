@@ -125,8 +125,6 @@ Outcome<> why(const Arguments& arguments) {
   return {};
 }
 
-}  // namespace
-
 Command runs_command() {
   return {.name = "runs",
           .summary = "List runs, newest first, or show one",
@@ -180,5 +178,9 @@ Command why_command() {
                       kZoneOption},
           .run = why};
 }
+
+}  // namespace
+
+std::vector<Command> history_commands() { return {runs_command(), why_command(), audit_command()}; }
 
 }  // namespace retick::cli

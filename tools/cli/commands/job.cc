@@ -14,6 +14,7 @@ std::string what_is_next(const Arguments& arguments, const Object& job) {
   const std::string name = shell_word(text_at(job, "name"));
   const std::string state = text_at(job, "state");
   if (state == "paused") return fmt::format("It is paused until `{}`.", command_hint(arguments, "job resume " + name));
+  if (state == "held") return "All jobs are held after a restore; `retick release` lets them fire.";
   if (state == "group_paused") {
     return fmt::format("Its group is paused until `{}`.",
                        command_hint(arguments, "group resume " + shell_word(text_at(job, "group"))));
