@@ -1,24 +1,18 @@
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "base/time_text.h"
 #include "base/utf8.h"
 #include "tools/cli/client/json.h"
 #include "tools/cli/client/target.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/framework/output.h"
+#include "tools/cli/framework/progress.h"
 #include "tools/replay/verify.h"
 
 namespace retick::cli {
 namespace {
 
 VerifyReport verify_with_progress(const std::filesystem::path& data) {
-  if (isatty(STDERR_FILENO) == 0) return verify(data);
-  VerifyReport report =
-      verify(data, [](Seq done, Seq total) { fmt::print(stderr, "\rVerifying event {} of {}", done, total); });
-  std::fputs("\r\x1b[K", stderr);
-  return report;
+  ProgressBar bar("Verifying");
+  return verify(data, [&bar](Seq done, Seq total) { bar.show(done, total); });
 }
 
 Object report_json(const VerifyReport& report) {
