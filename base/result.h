@@ -40,3 +40,11 @@ class BrokenInvariant : public std::logic_error {
   do {                                                                                               \
     if (auto&& retick_tried = (result); !retick_tried) return std::unexpected(retick_tried.error()); \
   } while (false)
+
+// Declares `name` as the value of a std::expected, or returns its error from the enclosing function.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared.
+#define RETICK_LET(name, result) \
+  auto name##_tried = (result);  \
+  RETICK_TRY(name##_tried);      \
+  auto& name = *name##_tried
+// NOLINTEND(bugprone-macro-parentheses)

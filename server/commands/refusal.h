@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/quote.h"
 #include "base/result.h"
 
 namespace retick {
@@ -56,20 +57,6 @@ inline std::unexpected<Refusal> at_index(std::size_t index, Refusal refusal) {
   return std::unexpected(std::move(refusal));
 }
 
-// A user's text inside a message: in quotes, on one line, and cut if it is long.
-std::string quote(std::string_view text);
-
-// What to say to someone who wrote `word`: the nearest of `choices` if one is near, or else all of them.
-std::string suggest(std::string_view word, std::span<const std::string_view> choices);
-
 std::unexpected<Refusal> unknown_key(std::string_view key, std::span<const std::string_view> known);
 
 }  // namespace retick
-
-// Declares `name` as the value of a std::expected, or returns its error from the enclosing function.
-// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared.
-#define RETICK_LET(name, result) \
-  auto name##_tried = (result);  \
-  RETICK_TRY(name##_tried);      \
-  auto& name = *name##_tried
-// NOLINTEND(bugprone-macro-parentheses)

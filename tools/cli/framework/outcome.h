@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "base/quote.h"
 #include "base/result.h"
-#include "server/commands/refusal.h"
 
 namespace retick::cli {
 
