@@ -9,7 +9,7 @@ namespace retick {
 using namespace history;
 
 struct History::Parts {
-  explicit Parts(const Journal& of) : journal(of), index(of) {}
+  Parts(const Journal& of, HistoryProgress listener) : journal(of), index(of), progress(std::move(listener)) {}
 
   template <typename T, typename... Parameters>
   Answer<T> ask(T (*answer)(const Reading&, Parameters...), std::type_identity_t<Parameters>... arguments) {
@@ -24,17 +24,19 @@ struct History::Parts {
 
   Journal journal;
   IndexCache index;
+  HistoryProgress progress;
 };
 
-History::History(const Journal& journal) : parts_(std::make_unique<Parts>(journal)) {}
+History::History(const Journal& journal, HistoryProgress progress)
+    : parts_(std::make_unique<Parts>(journal, std::move(progress))) {}
 History::History(History&&) noexcept = default;
 History& History::operator=(History&&) noexcept = default;
 History::~History() = default;
 
-Result<History> History::open(const std::filesystem::path& data) {
+Result<History> History::open(const std::filesystem::path& data, HistoryProgress progress) {
   const Result<Journal> journal = Journal::open(data);
   RETICK_TRY(journal);
-  return History(*journal);
+  return History(*journal, std::move(progress));
 }
 
 Answer<JsonObject> History::runs(const RunsQuery& query) const { return parts_->ask(answer_runs, query); }

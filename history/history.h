@@ -2,11 +2,12 @@
 //
 // Every call may read the disk, so none belongs on the event loop. Any number of threads may ask one History at once.
 // Each answer is of the journal as it stood when the call began. The index only saves time: whether it is missing,
-// behind, damaged or another journal's, the answers are the same.
+// behind, damaged or another journal's, the answers are the same. docs/history.md lists the keys and codes of each.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -25,11 +26,14 @@ struct RunOutput {
   std::uint64_t size = 0;  // Of all the output, which ends with the tail.
 };
 
+// Hears, on the thread that asks, how far a long pass over the journal has got.
+using HistoryProgress = std::function<void(std::uint64_t done, std::uint64_t total)>;
+
 class History {
  public:
-  explicit History(const Journal& journal);
-  // Whether or not a server is running on the folder. It writes nothing.
-  static Result<History> open(const std::filesystem::path& data);
+  explicit History(const Journal& journal, HistoryProgress progress = {});
+  // A data folder, whether or not a server is running on it, a backup or an export file. It writes nothing.
+  static Result<History> open(const std::filesystem::path& data, HistoryProgress progress = {});
 
   History(History&&) noexcept;
   History& operator=(History&&) noexcept;
@@ -46,8 +50,22 @@ class History {
   // {"items": [...], "next": a cursor or null, "follow": the cursor at which later events will be}, oldest first.
   Answer<JsonObject> audit(const AuditQuery& query) const;
 
-  // {"job", "due", "zone", "outcome", "reason", "message", "runs", "events"}.
+  // {"line", "first", "last", "since", "until", "sha256"}. With a line to check, also "matches".
+  Answer<JsonObject> digest(const DigestQuery& query) const;
+
+  // {"job", "due", "zone", "outcome", "reason", "message", "advice", "stages", "runs", "events"}.
   Answer<JsonObject> why(const WhyQuery& query) const;
+
+  // {"job", "zone", "since", "until", "items": [...], "next": a cursor or null}, oldest first. An item is a stretch of
+  // slots with one fate: {"first", "last", "count", "outcome", "reason", "message", "advice", "run"}.
+  Answer<JsonObject> slots(const SlotsQuery& query) const;
+
+  // {"zone", "since", "until", "reasons": [...], "items": [...], "next": a cursor or null}, oldest first. An item is a
+  // stretch of one job's slots that did not run: {"job", "first", "last", "count", "reason", "fault", "message"}.
+  Answer<JsonObject> missed(const MissedQuery& query) const;
+
+  // Makes every question fail soon, those being answered and those to come. Any thread may call it.
+  void stop();
 
  private:
   struct Parts;

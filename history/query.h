@@ -15,7 +15,7 @@
 namespace retick {
 
 struct QueryError {
-  enum class Kind { bad_field, not_found, damaged };
+  enum class Kind { bad_field, not_found, not_kept, stopped, damaged };
 
   Kind kind = Kind::damaged;
   std::string field;    // Of bad_field.
@@ -67,6 +67,40 @@ struct WhyQuery {
   Instant now;
 
   static Answer<WhyQuery> parse(const QueryFields& fields, Instant now);
+};
+
+// Keys: job, since, until, zone, limit, cursor, fold (true or false).
+struct SlotsQuery {
+  std::string job;
+  std::string since;  // Both are read as `at` is. Empty is the start of the history.
+  std::string until;  // Empty is now.
+  std::string zone;
+  Instant now;
+  std::size_t limit = kPageSizeDefault;
+  std::uint64_t cursor = 0;
+  bool fold = true;  // Without it, each slot is an item of its own.
+
+  static Answer<SlotsQuery> parse(const QueryFields& fields, Instant now);
+};
+
+// Keys: job, group, reason (one, or several with commas). Since and until bound the slots; until is now at the latest.
+struct MissedQuery : ListQuery {
+  std::string job;
+  std::string group;
+  std::vector<std::string> reasons;
+  std::string zone;  // Of the times in the sentences. Empty is UTC.
+  Instant now;
+
+  static Answer<MissedQuery> parse(const QueryFields& fields, Instant now);
+};
+
+// Keys: since, until and zone, or else check.
+struct DigestQuery {
+  Instant since = Instant::min();
+  Instant until = kNever;
+  std::string check;  // The line of an earlier digest, to compute again.
+
+  static Answer<DigestQuery> parse(const QueryFields& fields, Instant now);
 };
 
 // A run's id as typed in `field`.
