@@ -1,1 +1,1 @@
-retick_library(journal PUBLIC retick::schemas PRIVATE PkgConfig::lmdb PkgConfig::xxhash)
+retick_library(journal PUBLIC retick::schemas PRIVATE PkgConfig::lmdb PkgConfig::xxhash PkgConfig::zstd)

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "journal/raw.h"
+#include "journal/way_back.h"
 
 namespace retick {
 namespace {
@@ -34,8 +35,7 @@ Result<EventList> decode_contents(const BatchHeader& header, ByteView stored) {
 std::unexpected<Error> fail_format(BatchHeader header, ByteView stored) {
   const std::uint32_t format = std::exchange(header.format, kBatchFormat);
   if (format < kBatchFormat || decode_contents(header, stored)) return fail("it is damaged (its format is wrong)");
-  return fail("it is in format {}, and this retick reads format {}; use the newer retick that wrote it", format,
-              kBatchFormat);
+  return fail("it is in format {}, and this retick reads format {}; {}", format, kBatchFormat, kUseNewer);
 }
 
 }  // namespace
@@ -65,7 +65,26 @@ Result<Batch> Batch::decode(ByteView stored) {
   if (header.format != kBatchFormat) return fail_format(header, stored);
   Result<EventList> events = decode_contents(header, stored);
   if (!events) return fail("it is damaged ({})", events.error().message);
-  return Batch{header, std::move(*events)};
+  return Batch{header, std::move(*events), stored};
+}
+
+std::optional<ByteView> batch_at(ByteView bytes) {
+  if (bytes.size() < sizeof(BatchHeader)) return std::nullopt;
+  const BatchHeader header = BatchHeader::of(bytes);
+  const bool fits = header.texts_size <= bytes.size() && header.stored_size() <= bytes.size();
+  if (header.magic != kBatchMagic || !fits || header.stored_size() % 8 != 0) return std::nullopt;
+  return bytes.first(header.stored_size());
+}
+
+Bytes redacted(const Batch& batch) {
+  EventList events = batch.events;
+  for (EventList::PlacedText& placed : events.texts) placed.text = TextView(placed.text.digest());
+  flatbuffers::FlatBufferBuilder texts;
+  events.encode_texts(texts);
+  BatchHeader header = batch.header;
+  header.texts_size = texts.GetSize();
+  header.texts_checksum = checksum_of(view(texts));
+  return {raw_bytes(header), batch.stored.subspan(sizeof header, header.events_size), view(texts)};
 }
 
 Bytes BatchEncoder::encode(const EventList& events, std::uint64_t epoch, JournalHead& head) {

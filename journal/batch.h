@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "base/bytes.h"
 #include "schemas/event_list.h"
@@ -50,10 +51,17 @@ struct BatchHeader {
 struct Batch {
   BatchHeader header;
   EventList events;  // The one at place i has the sequence number header.first + i.
+  ByteView stored;
 
   // `stored` is aligned to 8. An error continues "the batch cannot be read: ".
   static Result<Batch> decode(ByteView stored);
 };
+
+// The batch that `bytes` begin with, if its header looks like one and its size fits. Otherwise unchecked.
+std::optional<ByteView> batch_at(ByteView bytes);
+
+// The same batch, with the same chain hash, but each text cut down to its digest.
+Bytes redacted(const Batch& batch);
 
 // What `header.chain` must be, given the stored Events and the texts.
 ChainHash chain_of(const BatchHeader& header, ByteView events, std::span<const EventList::PlacedText> texts);

@@ -30,4 +30,10 @@ T from_raw(ByteView bytes) {
 // XXH3-64.
 std::uint64_t checksum_of(ByteView bytes, std::uint64_t seed = 0);
 
+// What the last field of `value`, 8 bytes long, must be to guard the others.
+template <typename T>
+std::uint64_t checksum_before_end(const T& value, std::uint64_t seed = 0) {
+  return checksum_of(raw_bytes(value).first(sizeof value - sizeof seed), seed);
+}
+
 }  // namespace retick

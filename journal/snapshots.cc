@@ -16,25 +16,19 @@ namespace fs = std::filesystem;
 
 static_assert(sizeof(SnapshotHeader) == 48);
 
-// The journal's own syncs queue behind whatever is being flushed, so little may be dirty at a time.
-constexpr std::uint64_t kUnsyncedBytesMax = 1 << 20;
-
 // Precedes the header and each chunk. A checksum is seeded with the one before, so chunks cannot change places.
 struct Frame {
   std::uint64_t size = 0;
   std::uint64_t checksum = 0;
 };
 
-fs::path draft_file(const fs::path& data) { return snapshot_folder(data) / "draft.tmp"; }
+constexpr std::string_view kDraftName = "draft.tmp";
 
-// The one whose loss leaves the smallest gap for its age.
+// The one whose loss leaves the smallest gap. The gap before the oldest is unknown, so that stays.
 std::size_t least_needed(const std::vector<Seq>& seqs) {
-  const auto loss = [&](std::size_t index) {
-    const Seq gap = seqs[index + 1] - (index == 0 ? 0 : seqs[index - 1]);
-    return static_cast<double>(gap) / static_cast<double>(seqs.back() - seqs[index]);
-  };
-  std::size_t least = 0;
-  for (std::size_t index = 1; index + 2 < seqs.size(); ++index) {
+  const auto loss = [&](std::size_t index) { return seqs[index + 1] - seqs[index - 1]; };
+  std::size_t least = 1;
+  for (std::size_t index = 2; index + 2 < seqs.size(); ++index) {
     if (loss(index) < loss(least)) least = index;
   }
   return least;
@@ -69,40 +63,32 @@ Result<> thin_snapshots(const fs::path& data) {
   while (seqs->size() > kSnapshotsMax) {
     const auto unneeded = seqs->begin() + static_cast<std::ptrdiff_t>(least_needed(*seqs));
     const fs::path path = snapshot_file(data, *unneeded);
-    if (unlink(path.c_str()) != 0) return fail_errno("remove", path);
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) return fail_errno("remove", path);
     seqs->erase(unneeded);
   }
   return {};
 }
 
-void remove_snapshot_draft(const fs::path& data) { unlink(draft_file(data).c_str()); }
+void remove_snapshot_draft(const fs::path& data) { unlink((snapshot_folder(data) / kDraftName).c_str()); }
 
 Result<SnapshotWriter> SnapshotWriter::create(const fs::path& data, const SnapshotHeader& header) {
-  RETICK_TRY(make_private_folder(snapshot_folder(data)));
-  SnapshotWriter writer;
-  writer.data_ = data;
-  writer.seq_ = header.head.seq;
-  writer.file_ = Fd(open(draft_file(data).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  if (!writer.file_) return fail_errno("create", draft_file(data));
+  return create_file(snapshot_file(data, header.head.seq), header);
+}
+
+Result<SnapshotWriter> SnapshotWriter::create_file(const fs::path& path, const SnapshotHeader& header) {
+  const fs::path folder = path.parent_path();
+  RETICK_TRY(make_private_folder(folder));
+  Result<DraftFile> file = DraftFile::create(path, folder / kDraftName);
+  RETICK_TRY(file);
+  SnapshotWriter writer(std::move(*file), folder);
   RETICK_TRY(writer.write_chunk(raw_bytes(header)));
   return writer;
 }
 
-SnapshotWriter::~SnapshotWriter() {
-  if (file_) remove_snapshot_draft(data_);
-}
-
 Result<> SnapshotWriter::write_chunk(ByteView chunk) {
-  const fs::path path = draft_file(data_);
   checksum_ = checksum_of(chunk, checksum_);
-  const Frame frame{chunk.size(), checksum_};
-  RETICK_TRY(write_all(file_, as_chars(raw_bytes(frame)), path));
-  RETICK_TRY(write_all(file_, as_chars(chunk), path));
-  size_ += sizeof frame + chunk.size();
-  if (size_ - synced_ < kUnsyncedBytesMax && !chunk.empty()) return {};
-  if (fdatasync(file_.get()) != 0) return fail_errno("sync", path);
-  synced_ = size_;
-  return {};
+  RETICK_TRY(file_.write(raw_bytes(Frame{chunk.size(), checksum_})));
+  return file_.write(chunk);
 }
 
 Result<> SnapshotWriter::add(ByteView chunk) {
@@ -112,17 +98,35 @@ Result<> SnapshotWriter::add(ByteView chunk) {
 
 Result<std::uint64_t> SnapshotWriter::publish() {
   RETICK_TRY(write_chunk({}));
-  const fs::path path = snapshot_file(data_, seq_);
-  if (rename(draft_file(data_).c_str(), path.c_str()) != 0) return fail_errno("create", path);
-  file_ = Fd();
-  RETICK_TRY(sync_folder(snapshot_folder(data_)));
-  RETICK_TRY(sync_folder(data_));
-  return size_;
+  RETICK_TRY(file_.publish());
+  RETICK_TRY(sync_folder(folder_.parent_path()));  // The folder may be new.
+  return file_.size();
+}
+
+Result<> write_snapshot(const fs::path& path, const SnapshotHeader& header, ChunkReader next_chunk) {
+  Result<SnapshotWriter> file = SnapshotWriter::create_file(path, header);
+  RETICK_TRY(file);
+  while (true) {
+    const Result<ByteView> chunk = next_chunk();
+    RETICK_TRY(chunk);
+    if (chunk->empty()) break;
+    RETICK_TRY(file->add(*chunk));
+  }
+  RETICK_TRY(file->publish());
+  return {};
 }
 
 Result<SnapshotReader> SnapshotReader::open(const fs::path& data, Seq seq) {
+  Result<SnapshotReader> reader = open(snapshot_file(data, seq));
+  if (reader && reader->header_.head.seq != seq) {
+    return fail("{} is misnamed: it was taken at event {}", reader->path_.string(), reader->header_.head.seq);
+  }
+  return reader;
+}
+
+Result<SnapshotReader> SnapshotReader::open(const fs::path& path) {
   SnapshotReader reader;
-  reader.path_ = snapshot_file(data, seq);
+  reader.path_ = path;
   reader.file_ = Fd(::open(reader.path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!reader.file_ || fstat(reader.file_.get(), &status) != 0) return fail_errno("read", reader.path_);
@@ -134,9 +138,6 @@ Result<SnapshotReader> SnapshotReader::open(const fs::path& data, Seq seq) {
   if (bytes->size() < sizeof(SnapshotHeader) || reader.header_.magic != kSnapshotMagic) {
     return fail("{} is not a snapshot", reader.path_.string());
   }
-  if (reader.header_.head.seq != seq) {
-    return fail("{} is misnamed: it was taken at event {}", reader.path_.string(), reader.header_.head.seq);
-  }
   return reader;
 }
 
@@ -144,12 +145,7 @@ Result<ByteView> SnapshotReader::read(std::uint64_t size) {
   if (size > size_ - offset_) return fail("{} is cut short, or is damaged before byte {}", path_.string(), offset_);
   if (words_.size() * 8 < size) words_.resize(size / 8 + 1);
   auto* const bytes = reinterpret_cast<std::uint8_t*>(words_.data());
-  for (std::uint64_t done = 0; done < size;) {
-    const ssize_t got = ::read(file_.get(), bytes + done, size - done);
-    if (got == 0) return fail("{} is cut short", path_.string());
-    if (got < 0 && errno != EINTR) return fail_errno("read", path_);
-    if (got > 0) done += static_cast<std::uint64_t>(got);
-  }
+  RETICK_TRY(read_at(file_, offset_, {bytes, size}, path_));
   offset_ += size;
   return ByteView(bytes, size);
 }
@@ -170,12 +166,17 @@ Result<ByteView> SnapshotReader::read_chunk() {
 
 Result<ByteView> SnapshotReader::next() {
   if (header_.format != kSnapshotFormat) {
-    return fail("{} is in format {}, and this retick reads format {}", path_.string(), header_.format, kSnapshotFormat);
+    return fail("{} is in format {}, and this retick reads format {}; use the retick that wrote it", path_.string(),
+                header_.format, kSnapshotFormat);
   }
   Result<ByteView> chunk = read_chunk();
   if (chunk && chunk->empty() && offset_ != size_)
     return fail("{} is damaged: it goes on past its end", path_.string());
   return chunk;
+}
+
+ChunkReader SnapshotReader::chunks() && {
+  return [reader = std::move(*this)]() mutable { return reader.next(); };
 }
 
 }  // namespace retick

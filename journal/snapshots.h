@@ -8,14 +8,15 @@
 
 #include "base/files.h"
 #include "base/time.h"
-#include "journal/batch.h"
+#include "journal/draft_file.h"
+#include "journal/journal.h"
 
 namespace retick {
 
 inline constexpr std::uint32_t kSnapshotMagic = 0x736b7472;  // "rtks"
 // Rises whenever the same state would be written differently.
 inline constexpr std::uint32_t kSnapshotFormat = 1;
-inline constexpr std::size_t kSnapshotsMax = 8;
+inline constexpr std::size_t kSnapshotsMax = 512;
 
 struct SnapshotHeader {
   std::uint32_t magic = kSnapshotMagic;
@@ -30,7 +31,7 @@ std::filesystem::path snapshot_file(const std::filesystem::path& data, Seq seq);
 // Oldest first.
 Result<std::vector<Seq>> list_snapshots(const std::filesystem::path& data);
 
-// Deletes all but kSnapshotsMax. The latest two stay, and the gaps between the others grow with their age.
+// Deletes all but kSnapshotsMax. The latest two stay, and the others are spread as evenly as can be.
 Result<> thin_snapshots(const std::filesystem::path& data);
 
 // Deletes what a killed SnapshotWriter has left.
@@ -40,29 +41,29 @@ void remove_snapshot_draft(const std::filesystem::path& data);
 class SnapshotWriter {
  public:
   static Result<SnapshotWriter> create(const std::filesystem::path& data, const SnapshotHeader& header);
-  SnapshotWriter(SnapshotWriter&&) = default;
-  ~SnapshotWriter();
+  static Result<SnapshotWriter> create_file(const std::filesystem::path& path, const SnapshotHeader& header);
 
   Result<> add(ByteView chunk);     // Not empty.
   Result<std::uint64_t> publish();  // Returns the size of the file.
 
  private:
-  SnapshotWriter() = default;
+  SnapshotWriter(DraftFile file, std::filesystem::path folder) : file_(std::move(file)), folder_(std::move(folder)) {}
   Result<> write_chunk(ByteView chunk);
 
-  std::filesystem::path data_;
-  Seq seq_ = 0;
-  Fd file_;
+  DraftFile file_;
+  std::filesystem::path folder_;
   std::uint64_t checksum_ = 0;
-  std::uint64_t size_ = 0;
-  std::uint64_t synced_ = 0;
 };
+
+// A whole snapshot file, from the chunks of another.
+Result<> write_snapshot(const std::filesystem::path& path, const SnapshotHeader& header, ChunkReader next_chunk);
 
 // Goes on working if the file is thinned out under it. An error names the file.
 class SnapshotReader {
  public:
   // Checks the header. One of another format opens, but has no chunks to give.
   static Result<SnapshotReader> open(const std::filesystem::path& data, Seq seq);
+  static Result<SnapshotReader> open(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   const SnapshotHeader& header() const { return header_; }
@@ -70,6 +71,7 @@ class SnapshotReader {
 
   // The next chunk, checked, aligned to 8 and valid until the next call. No bytes mean the end.
   Result<ByteView> next();
+  ChunkReader chunks() &&;
 
  private:
   SnapshotReader() = default;

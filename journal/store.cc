@@ -3,13 +3,23 @@
 #include <bit>
 #include <cerrno>
 
+#include "journal/base.h"
 #include "journal/raw.h"
+#include "journal/way_back.h"
 
 namespace retick {
 namespace {
 
 // In LMDB's main table: the sum of the side records' checksums, which also shows one that is missing or repeated.
 constexpr std::string_view kSumKey = "records.sum";
+
+// There too, once the journal has been cut.
+constexpr std::string_view kStartKey = "start";
+
+struct StoredStart {
+  JournalStart start;
+  std::uint64_t checksum = 0;
+};
 
 MDB_val val_of(ByteView bytes) { return {bytes.size(), const_cast<std::uint8_t*>(bytes.data())}; }
 ByteView bytes_of(const MDB_val& val) { return {static_cast<const std::uint8_t*>(val.mv_data), val.mv_size}; }
@@ -20,10 +30,8 @@ std::uint64_t record_checksum(const MDB_val& key, const MDB_val& value) {
 
 }  // namespace
 
-std::unexpected<Error> Store::fail_file(std::string_view what) const { return fail("{}: {}", file_.string(), what); }
-
 Result<> Store::check(int code, std::string_view verb) const {
-  std::string_view hint;
+  std::string hint;
   switch (code) {
     case MDB_SUCCESS:
       return {};
@@ -40,12 +48,12 @@ Result<> Store::check(int code, std::string_view verb) const {
     case MDB_PAGE_NOTFOUND:
     case MDB_INCOMPATIBLE:
     case MDB_NOTFOUND:
-      hint = "; it is damaged, or is not a retick journal";
+      hint = fmt::format("; it is damaged, or is not a retick journal; {}", kWayBack);
       break;
     default:
       break;
   }
-  return fail("cannot {} {}: {}{}", verb, file_.string(), mdb_strerror(code), hint);
+  return fail("cannot {} {}: {}{}", verb, file().string(), mdb_strerror(code), hint);
 }
 
 Result<Store::Txn> Store::begin(Access access) const {
@@ -57,6 +65,15 @@ Result<Store::Txn> Store::begin(Access access) const {
 
 Result<> Store::commit(Txn txn) const { return check(mdb_txn_commit(txn.release()), "write"); }
 
+Result<> Store::write(const std::function<Result<>(MDB_txn*)>& change) {
+  const std::scoped_lock lock(writing_);
+  Result<Txn> txn = begin(Access::write);
+  RETICK_TRY(txn);
+  RETICK_TRY(change(txn->get()));
+  RETICK_TRY(commit(std::move(*txn)));
+  return cover_last_page();
+}
+
 Result<Store::Reading> Store::read(MDB_dbi table) const {
   Result<Txn> txn = begin(Access::read);
   RETICK_TRY(txn);
@@ -66,14 +83,29 @@ Result<Store::Reading> Store::read(MDB_dbi table) const {
 }
 
 Result<Seq> Store::key_of(const MDB_val& key) const {
-  if (key.mv_size != sizeof(Seq)) return fail_file("the key of a batch is damaged");
+  if (key.mv_size != sizeof(Seq)) return fail_damaged("the key of a batch is damaged");
   return std::byteswap(from_raw<Seq>(bytes_of(key)));
 }
 
-Result<> Store::walk(Seq from, bool forwards, const Visit& visit) const {
+Result<JournalStart> Store::start_in(MDB_txn* txn) const {
+  MDB_val key = val_of(as_bytes(kStartKey));
+  MDB_val value{};
+  const int code = mdb_get(txn, main_, &key, &value);
+  if (code == MDB_NOTFOUND) return {};
+  RETICK_TRY(check(code, "read"));
+  if (value.mv_size == sizeof(StoredStart)) {
+    const auto stored = from_raw<StoredStart>(bytes_of(value));
+    if (stored.checksum == checksum_before_end(stored)) return stored.start;
+  }
+  return fail_damaged("the note of where it begins is damaged");
+}
+
+Result<JournalStart> Store::walk(Seq from, bool forwards, const Visit& visit) const {
   const Result<Reading> reading = read(batches_);
   RETICK_TRY(reading);
-  const Seq big_endian = std::byteswap(from);
+  Result<JournalStart> begins = start_in(reading->txn.get());
+  RETICK_TRY(begins);
+  const Seq big_endian = std::byteswap(forwards ? std::max(from, begins->head.seq + 1) : from);
   MDB_val key = val_of(raw_bytes(big_endian));
   MDB_val value{};
   const auto move = [&](MDB_cursor_op op) { return mdb_cursor_get(reading->cursor.get(), &key, &value, op); };
@@ -83,9 +115,28 @@ Result<> Store::walk(Seq from, bool forwards, const Visit& visit) const {
   for (; code == MDB_SUCCESS; code = move(forwards ? MDB_NEXT : MDB_PREV)) {
     const Result<Seq> seq = key_of(key);
     RETICK_TRY(seq);
-    if (!visit(*seq, bytes_of(value))) return {};
+    const bool pruned = !forwards && begins->has_base() && *seq <= begins->head.seq;
+    if (pruned || !visit(*seq, bytes_of(value))) return begins;
   }
-  return code == MDB_NOTFOUND ? Result<>() : check(code, "read");
+  if (code != MDB_NOTFOUND) RETICK_TRY(check(code, "read"));
+  return begins;
+}
+
+// The files of a base go soon after the start moves past it, so a failure counts only if it has not moved.
+Result<JournalBase> Store::open_base() const {
+  for (Result<JournalStart> begins = start();;) {
+    RETICK_TRY(begins);
+    if (!begins->has_base()) return {};
+    Result<JournalBase> base = read_base(folder(), *begins);
+    if (const JournalStart tried = *begins; base || (begins = start()) == tried) return base;
+  }
+}
+
+Result<> Store::check_base() const {
+  const Result<JournalStart> begins = start();
+  RETICK_TRY(begins);
+  const Result<> sound = begins->has_base() ? check_base_copies(folder(), *begins) : Result<>();
+  return start() == *begins ? sound : Result<>();
 }
 
 Result<> Store::check_search(Seq last) const {
@@ -93,20 +144,25 @@ Result<> Store::check_search(Seq last) const {
   std::vector<Seq> keys;
   for (Seq from = 1; from <= last; from = keys.back() + 1) {
     keys.clear();
-    RETICK_TRY(walk(from, true, [&](Seq key, ByteView) {
+    const Result<JournalStart> begins = walk(from, true, [&](Seq key, ByteView) {
       keys.push_back(key);
       return key < last && keys.size() < kKeysPerTxn;
-    }));
-    if (keys.empty() || keys.back() < from) return fail_file(fmt::format("a search does not find event {}", from));
+    });
+    RETICK_TRY(begins);
+    if (begins->head.seq >= last) break;
+    if (keys.empty() || keys.back() < from) return fail_damaged(fmt::format("a search does not find event {}", from));
 
     const Result<Txn> txn = begin(Access::read);
     RETICK_TRY(txn);
+    const Result<JournalStart> begins_now = start_in(txn->get());
+    RETICK_TRY(begins_now);
     for (const Seq seq : keys) {
+      if (seq <= begins_now->head.seq) continue;
       const Seq big_endian = std::byteswap(seq);
       MDB_val key = val_of(raw_bytes(big_endian));
       MDB_val value{};
       if (mdb_get(txn->get(), batches_, &key, &value) != MDB_SUCCESS) {
-        return fail_file(fmt::format("a search does not find event {}: the tree above its batch is damaged", seq));
+        return fail_damaged(fmt::format("a search does not find event {}: the tree above its batch is damaged", seq));
       }
     }
   }
@@ -119,27 +175,75 @@ Result<std::uint64_t> Store::records_sum(MDB_txn* txn) const {
   const int code = mdb_get(txn, main_, &key, &value);
   if (code == MDB_NOTFOUND) return 0;
   RETICK_TRY(check(code, "read"));
-  if (value.mv_size != sizeof(std::uint64_t)) return fail_file("the checksum of the stored credentials is damaged");
+  if (value.mv_size != sizeof(std::uint64_t)) return fail_damaged("the checksum of the stored credentials is damaged");
   return from_raw<std::uint64_t>(bytes_of(value));
 }
 
 Result<std::map<std::string, std::string>> Store::records() const {
+  Result<Ending> end = ending();
+  RETICK_TRY(end);
+  return std::move(end->records);
+}
+
+Result<Store::Ending> Store::ending() const {
   const Result<Reading> reading = read(records_);
   RETICK_TRY(reading);
   Result<std::uint64_t> sum = records_sum(reading->txn.get());
   RETICK_TRY(sum);
 
-  std::map<std::string, std::string> found;
+  Ending found;
   MDB_val key{};
   MDB_val value{};
   int code = 0;
   while ((code = mdb_cursor_get(reading->cursor.get(), &key, &value, MDB_NEXT)) == MDB_SUCCESS) {
     *sum -= record_checksum(key, value);
-    found.emplace(as_chars(bytes_of(key)), as_chars(bytes_of(value)));
+    found.records.emplace(as_chars(bytes_of(key)), as_chars(bytes_of(value)));
   }
   if (code != MDB_NOTFOUND) RETICK_TRY(check(code, "read"));
-  if (*sum != 0) return fail_file("the stored credentials do not match their checksum");
+  if (*sum != 0) return fail_damaged("the stored credentials do not match their checksum");
+
+  const Result<Seq> last = outer_key(reading->txn.get(), MDB_LAST);
+  RETICK_TRY(last);
+  found.last = *last;
   return found;
+}
+
+// 0 if there is no batch.
+Result<Seq> Store::outer_key(MDB_txn* txn, MDB_cursor_op end) const {
+  MDB_cursor* opened = nullptr;
+  RETICK_TRY(check(mdb_cursor_open(txn, batches_, &opened), "read"));
+  const std::unique_ptr<MDB_cursor, Close> cursor(opened);
+  MDB_val key{};
+  MDB_val value{};
+  const int code = mdb_cursor_get(opened, &key, &value, end);
+  if (code == MDB_NOTFOUND) return 0;
+  RETICK_TRY(check(code, "read"));
+  return key_of(key);
+}
+
+// 0 if there is no batch before the start.
+Result<Seq> Store::first_pruned_key(MDB_txn* txn) const {
+  const Result<JournalStart> begins = start_in(txn);
+  RETICK_TRY(begins);
+  const Result<Seq> first = outer_key(txn, MDB_FIRST);
+  RETICK_TRY(first);
+  return *first <= begins->head.seq ? *first : 0;
+}
+
+Result<bool> Store::has_batches_before_start() const {
+  const Result<Txn> txn = begin(Access::read);
+  RETICK_TRY(txn);
+  const Result<Seq> first = first_pruned_key(txn->get());
+  RETICK_TRY(first);
+  return *first != 0;
+}
+
+Result<std::uint64_t> Store::batch_bytes() const {
+  const Result<Txn> txn = begin(Access::read);
+  RETICK_TRY(txn);
+  MDB_stat pages{};
+  RETICK_TRY(check(mdb_stat(txn->get(), batches_, &pages), "read"));
+  return (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) * pages.ms_psize;
 }
 
 Result<> Store::put_records(MDB_txn* txn, const std::vector<SideRecord>& records) {
@@ -163,17 +267,53 @@ Result<> Store::put_records(MDB_txn* txn, const std::vector<SideRecord>& records
   return check(mdb_put(txn, main_, &key, &value, 0), "write");
 }
 
-Result<> Store::put(Seq key, const Commit& contents) {
-  Result<Txn> txn = begin(Access::write);
-  RETICK_TRY(txn);
-  const Seq big_endian = std::byteswap(key);
-  MDB_val stored_key = val_of(raw_bytes(big_endian));
-  MDB_val value = val_of(contents.batch.view());
-  RETICK_TRY(check(mdb_put(txn->get(), batches_, &stored_key, &value, MDB_APPEND), "write"));
-  if (!contents.records.empty()) RETICK_TRY(put_records(txn->get(), contents.records));
-  RETICK_TRY(commit(std::move(*txn)));
-  return cover_last_page();
+Result<> Store::put(std::span<const KeyedBatch> batches, const std::vector<SideRecord>& records) {
+  return write([&](MDB_txn* txn) -> Result<> {
+    for (const KeyedBatch& batch : batches) {
+      const Seq big_endian = std::byteswap(batch.key);
+      MDB_val key = val_of(raw_bytes(big_endian));
+      MDB_val value = val_of(batch.bytes);
+      RETICK_TRY(check(mdb_put(txn, batches_, &key, &value, MDB_APPEND), "write"));
+    }
+    return records.empty() ? Result<>() : put_records(txn, records);
+  });
 }
+
+Result<> Store::move_start(const JournalStart& start) {
+  StoredStart stored{start};
+  stored.checksum = checksum_before_end(stored);
+  return write([&](MDB_txn* txn) {
+    MDB_val key = val_of(as_bytes(kStartKey));
+    MDB_val value = val_of(raw_bytes(stored));
+    return check(mdb_put(txn, main_, &key, &value, 0), "write");
+  });
+}
+
+Result<bool> Store::drop_before_start(std::size_t bytes_max) {
+  const auto drop = [&](MDB_txn* txn) -> Result<> {
+    // Deleting leaves pages unwritten, and a kill right after the commit must not leave the file looking cut short.
+    constexpr std::uint64_t kSpareBytes = 128 << 10;
+    RETICK_TRY(cover_last_page(kSpareBytes));
+    // A small batch takes as long to delete as a page of a large one.
+    constexpr std::size_t kBatchBytesMin = 1 << 10;
+    for (std::size_t dropped = 0; dropped < bytes_max;) {
+      const Result<Seq> first = first_pruned_key(txn);
+      RETICK_TRY(first);
+      if (*first == 0) break;
+      const Seq big_endian = std::byteswap(*first);
+      MDB_val key = val_of(raw_bytes(big_endian));
+      MDB_val value{};
+      RETICK_TRY(check(mdb_get(txn, batches_, &key, &value), "write"));
+      dropped += std::max(value.mv_size, kBatchBytesMin);
+      RETICK_TRY(check(mdb_del(txn, batches_, &key, nullptr), "write"));
+    }
+    return {};
+  };
+  RETICK_TRY(write(drop));
+  return has_batches_before_start();
+}
+
+Result<> Store::sync() { return check(mdb_env_sync(env_.get(), 1), "sync"); }
 
 void Store::drop_dead_readers() { mdb_reader_check(env_.get(), nullptr); }
 

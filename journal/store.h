@@ -1,7 +1,7 @@
 // The LMDB file behind a Journal: batches by their last sequence number, and side records. Private to journal/.
 //
 // It knows nothing of what a batch holds. A process has one Store for each file, however often it is opened, since
-// LMDB's locks would not survive a second. Any thread may read; one at a time may put.
+// LMDB's locks would not survive a second. Any thread may read; writes take turns.
 #pragma once
 
 #include <lmdb.h>
@@ -10,37 +10,51 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/files.h"
 #include "journal/log.h"
+#include "journal/source.h"
 
 namespace retick {
 
-class Store {
+class Store final : public BatchSource {
  public:
   enum class Access { read, write };
-  // Returns whether to go on. The bytes are valid only during the call, which must be short.
-  using Visit = std::function<bool(Seq key, ByteView value)>;
+
+  struct Ending {
+    Seq last = 0;
+    std::map<std::string, std::string> records;
+  };
 
   // Makes an empty journal. After a kill at any instant there is a whole one or none.
   static Result<> create(const std::filesystem::path& data);
   static Result<std::shared_ptr<Store>> open(const std::filesystem::path& data, Access access);
 
-  const std::filesystem::path& folder() const { return folder_; }
+  // For a new file that nobody else knows of yet. Nothing is synced before sync().
+  static Result<std::unique_ptr<Store>> create_draft(const std::filesystem::path& file);
 
-  // From the first key at or after `from`; going backwards, from the last key if there is none.
-  Result<> walk(Seq from, bool forwards, const Visit& visit) const;
-  Result<> check_search(Seq last) const;
-  Result<std::map<std::string, std::string>> records() const;
+  Result<JournalStart> walk(Seq from, bool forwards, const Visit& visit) const override;
+  Result<JournalBase> open_base() const override;
+  Result<> check_base() const override;
+  Result<> check_search(Seq last) const override;
+  Result<std::map<std::string, std::string>> records() const override;
+  // The last key, and the side records as they were with it.
+  Result<Ending> ending() const;
+  // Of the pages that hold batches. The rest of the file is free to be used again, or small.
+  Result<std::uint64_t> batch_bytes() const;
+  // Whether drop_before_start() has work left.
+  Result<bool> has_batches_before_start() const;
 
-  // Returns once it is synced. `key` is above all others.
-  Result<> put(Seq key, const Commit& contents);
+  // Each returns once it is synced. The keys rise, and are above all others.
+  Result<> put(std::span<const KeyedBatch> batches, const std::vector<SideRecord>& records);
+  Result<> move_start(const JournalStart& start);
+  // Deletes batches of about that many bytes, and says whether more are left.
+  Result<bool> drop_before_start(std::size_t bytes_max);
+  Result<> sync();
   // A reader that was killed inside a transaction would keep old pages from being used again.
   void drop_dead_readers();
-
-  // "FILE: what".
-  std::unexpected<Error> fail_file(std::string_view what) const;
 
  private:
   struct Close {
@@ -54,7 +68,7 @@ class Store {
     std::unique_ptr<MDB_cursor, Close> cursor;
   };
 
-  Store(std::filesystem::path folder, std::filesystem::path file, Access access);
+  Store(std::filesystem::path folder, std::filesystem::path path, Access access);
 
   // store_open.cc
   Result<> attach();
@@ -62,21 +76,24 @@ class Store {
   Result<> open_env(unsigned flags);
   Result<> open_tables(unsigned flags);
   Result<> check_size() const;
-  Result<> cover_last_page();
+  Result<> cover_last_page(std::uint64_t spare = 0);
   std::uint64_t used_size() const;
   int fd() const;
 
   Result<> check(int code, std::string_view verb) const;
   Result<Txn> begin(Access access) const;
   Result<> commit(Txn txn) const;
+  Result<> write(const std::function<Result<>(MDB_txn*)>& change);
   Result<Reading> read(MDB_dbi table) const;
   Result<Seq> key_of(const MDB_val& key) const;
+  Result<Seq> outer_key(MDB_txn* txn, MDB_cursor_op end) const;
+  Result<Seq> first_pruned_key(MDB_txn* txn) const;
+  Result<JournalStart> start_in(MDB_txn* txn) const;
   Result<std::uint64_t> records_sum(MDB_txn* txn) const;
   Result<> put_records(MDB_txn* txn, const std::vector<SideRecord>& records);
 
-  std::filesystem::path folder_;
-  std::filesystem::path file_;
   Access access_;
+  std::mutex writing_;
   Fd folder_lock_;  // Shared; held only where LMDB's own lock file cannot be written.
   std::unique_ptr<MDB_env, Close> env_;
   MDB_dbi main_ = 0;

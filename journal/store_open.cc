@@ -10,6 +10,7 @@
 
 #include "journal/journal.h"
 #include "journal/store.h"
+#include "journal/way_back.h"
 
 namespace retick {
 namespace {
@@ -58,17 +59,24 @@ OpenStores& open_stores() {
 
 }  // namespace
 
-Store::Store(fs::path folder, fs::path file, Access access)
-    : folder_(std::move(folder)), file_(std::move(file)), access_(access) {}
+Store::Store(fs::path folder, fs::path path, Access access)
+    : BatchSource(std::move(folder), std::move(path)), access_(access) {}
+
+Result<std::unique_ptr<Store>> Store::create_draft(const fs::path& file) {
+  if (unlink(file.c_str()) != 0 && errno != ENOENT) return fail_errno("remove", file);
+  std::unique_ptr<Store> store(new Store(file.parent_path(), file, Access::write));
+  RETICK_TRY(store->open_env(MDB_NOLOCK | MDB_NOSYNC));
+  RETICK_TRY(store->open_tables(MDB_CREATE));
+  return store;
+}
 
 Result<> Store::create(const fs::path& data) {
   const fs::path file = journal_file(data);
   const fs::path draft = file.string() + ".tmp";
-  if (unlink(draft.c_str()) != 0 && errno != ENOENT) return fail_errno("remove", draft);
   {
-    Store store(data, draft, Access::write);
-    RETICK_TRY(store.open_env(MDB_NOLOCK));
-    RETICK_TRY(store.open_tables(MDB_CREATE));
+    const Result<std::unique_ptr<Store>> store = create_draft(draft);
+    RETICK_TRY(store);
+    RETICK_TRY((*store)->sync());
   }
   if (rename(draft.c_str(), file.c_str()) != 0) return fail_errno("create", file);
   RETICK_TRY(sync_folder(data));
@@ -82,7 +90,7 @@ Result<std::shared_ptr<Store>> Store::open(const fs::path& data, Access access) 
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) return fail_errno("open", file);
   // LMDB would take it for a new database.
-  if (status.st_size == 0) return fail("{} has been emptied; restore the data folder from a backup", file.string());
+  if (status.st_size == 0) return fail("{} has been emptied; {}", file.string(), kWayBack);
 
   auto shared = open_stores().share({getpid(), status.st_dev, status.st_ino}, [&]() -> Result<std::unique_ptr<Store>> {
     std::unique_ptr<Store> store(new Store(data, file, access));
@@ -99,10 +107,10 @@ Result<> Store::attach() {
   unsigned flags = 0;
   if (access_ == Access::read) {
     flags = MDB_RDONLY;
-    const std::string lock_file = file_.string() + "-lock";
+    const std::string lock_file = file().string() + "-lock";
     const bool lockable =
-        access(lock_file.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder_.c_str(), W_OK) == 0);
-    if (!lockable) {
+        access(lock_file.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder().c_str(), W_OK) == 0);
+    if (!lockable || is_backup(folder())) {
       RETICK_TRY(exclude_writers());
       flags |= MDB_NOLOCK;
     }
@@ -115,10 +123,10 @@ Result<> Store::attach() {
 
 // A writer would not know of a reader that is not in LMDB's lock file, and would overwrite the pages under it.
 Result<> Store::exclude_writers() {
-  folder_lock_ = Fd(::open((folder_ / "lock").c_str(), O_RDONLY | O_CLOEXEC));
+  folder_lock_ = Fd(::open((folder() / "lock").c_str(), O_RDONLY | O_CLOEXEC));
   if (!folder_lock_ || flock(folder_lock_.get(), LOCK_SH | LOCK_NB) == 0) return {};
-  return fail("a server is running on {}, and reading beside it needs write access to {}-lock", folder_.string(),
-              file_.string());
+  return fail("a server is running on {}, and reading beside it needs write access to {}-lock", folder().string(),
+              file().string());
 }
 
 Result<> Store::open_env(unsigned flags) {
@@ -128,9 +136,9 @@ Result<> Store::open_env(unsigned flags) {
   RETICK_TRY(check(mdb_env_set_mapsize(env, kMapSize), "open"));
   RETICK_TRY(check(mdb_env_set_maxdbs(env, 2), "open"));
   RETICK_TRY(check(mdb_env_set_maxreaders(env, kReadersMax), "open"));
-  RETICK_TRY(check(mdb_env_open(env, file_.c_str(), flags | MDB_NOSUBDIR | MDB_NOTLS, 0600), "open"));
+  RETICK_TRY(check(mdb_env_open(env, file().c_str(), flags | MDB_NOSUBDIR | MDB_NOTLS, 0600), "open"));
   // LMDB leaves this one descriptor to child processes.
-  if (fcntl(fd(), F_SETFD, FD_CLOEXEC) != 0) return fail_errno("open", file_);
+  if (fcntl(fd(), F_SETFD, FD_CLOEXEC) != 0) return fail_errno("open", file());
   return {};
 }
 
@@ -148,18 +156,17 @@ Result<> Store::open_tables(unsigned flags) {
 Result<> Store::check_size() const {
   const std::uint64_t used = used_size();
   struct stat status{};
-  if (fstat(fd(), &status) != 0) return fail_errno("open", file_);
+  if (fstat(fd(), &status) != 0) return fail_errno("open", file());
   if (std::cmp_greater_equal(status.st_size, used)) return {};
-  return fail("{} is cut short or damaged: it has {} bytes of {}; restore the data folder from a backup",
-              file_.string(), status.st_size, used);
+  return fail("{} is cut short or damaged: it has {} bytes of {}; {}", file().string(), status.st_size, used, kWayBack);
 }
 
 // LMDB does not write a page that one commit both takes and frees. If that is the last, the file looks cut short.
-Result<> Store::cover_last_page() {
-  const auto used = static_cast<off_t>(used_size());
+Result<> Store::cover_last_page(std::uint64_t spare) {
+  const auto used = static_cast<off_t>(used_size() + spare);
   struct stat status{};
-  if (fstat(fd(), &status) != 0) return fail_errno("write", file_);
-  if (status.st_size < used && (ftruncate(fd(), used) != 0 || fdatasync(fd()) != 0)) return fail_errno("write", file_);
+  if (fstat(fd(), &status) != 0) return fail_errno("write", file());
+  if (status.st_size < used && (ftruncate(fd(), used) != 0 || fdatasync(fd()) != 0)) return fail_errno("write", file());
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include "journal/journal.h"
 #include "journal/raw.h"
 #include "journal/snapshots.h"
+#include "journal/way_back.h"
 
 namespace retick {
 namespace {
@@ -33,6 +34,8 @@ std::optional<Seq> read_end_mark(const fs::path& data) {
   return mark.checksum == checksum_of(raw_bytes(mark.seq)) ? std::optional(mark.seq) : std::nullopt;
 }
 
+bool is_backup(const fs::path& data) { return access(backup_mark_file(data).c_str(), F_OK) == 0; }
+
 Result<bool> has_journal(const fs::path& data) {
   // The signs are looked for first: a first start makes them after the journal.
   const fs::path file = journal_file(data);
@@ -43,8 +46,7 @@ Result<bool> has_journal(const fs::path& data) {
   if (access(file.c_str(), F_OK) == 0) return true;
   if (errno != ENOENT) return fail_errno("open", file);
   if (sign.empty()) return false;
-  return fail("{} is missing, but {} shows that there was one; restore it, or use a new data folder", file.string(),
-              sign.string());
+  return fail("{} is missing, but {} shows that there was one; {}", file.string(), sign.string(), kWayBack);
 }
 
 Result<std::shared_ptr<Store>> open_whole_store(const fs::path& data, Store::Access access) {
@@ -61,15 +63,15 @@ Result<std::shared_ptr<Store>> open_whole_store(const fs::path& data, Store::Acc
   Result<std::shared_ptr<Store>> store = Store::open(data, access);
   RETICK_TRY(store);
   Seq end = 0;
-  RETICK_TRY((*store)->walk(kLastSeq, false, [&](Seq key, ByteView) {
+  const Result<JournalStart> start = (*store)->walk(kLastSeq, false, [&](Seq key, ByteView) {
     end = key;
     return false;
-  }));
+  });
+  RETICK_TRY(start);
+  end = std::max(end, start->head.seq);
   if (end >= seen) return store;
-  return fail(
-      "{} has lost events {} to {}, which {} shows were synced: it is damaged, or is an older copy. Restore the data "
-      "folder from a backup; or delete that witness to go on without them, which may run their slots again",
-      journal_file(data).string(), end + 1, seen, witness.string());
+  return fail("{} has lost events {} to {}, which {} shows were synced: it is damaged, or is an older copy; {}",
+              journal_file(data).string(), end + 1, seen, witness.string(), kWayBack);
 }
 
 }  // namespace retick

@@ -9,6 +9,12 @@
 namespace retick {
 
 Result<JournalWriter> JournalWriter::open(const std::filesystem::path& data) {
+  if (is_backup(data)) {
+    return fail(
+        "{0} is a backup, and a server on it would run past slots again and reuse run ids; make a data folder of it "
+        "with: retick restore {0} --data NEW_FOLDER",
+        data.string());
+  }
   RETICK_TRY(make_private_folder(data));
   Result<Fd> lock = try_lock_folder(data);
   RETICK_TRY(lock);
@@ -35,6 +41,8 @@ Result<JournalWriter> JournalWriter::open(const std::filesystem::path& data) {
   return writer;
 }
 
+Journal JournalWriter::journal() const { return Journal(store_); }
+
 Result<> JournalWriter::append(std::uint64_t epoch, Seq expected_seq, const Commit& commit) {
   if (failure_) return fail("the journal takes no more after a failed commit: {}", failure_->message);
   Result<> stored = store(epoch, expected_seq, commit);
@@ -53,7 +61,8 @@ Result<> JournalWriter::store(std::uint64_t epoch, Seq expected_seq, const Commi
   if (header.epoch != epoch || !header.follows(head_)) {
     return store_->fail_file(fmt::format("the new batch is not chained to event {}", head_.seq));
   }
-  RETICK_TRY(store_->put(header.last(), commit));
+  const KeyedBatch batch{header.last(), commit.batch.view()};
+  RETICK_TRY(store_->put({&batch, 1}, commit.records));
   head_ = header.head();
   write_end_mark(end_mark_, head_.seq);
 

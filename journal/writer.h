@@ -11,6 +11,8 @@
 
 namespace retick {
 
+class Store;
+
 class JournalWriter {
  public:
   // Makes the folder and the journal at a first start, and holds the folder's lock while it lives, so open it before
@@ -18,7 +20,7 @@ class JournalWriter {
   static Result<JournalWriter> open(const std::filesystem::path& data);
 
   // For reading. It may outlive the writer.
-  Journal journal() const { return Journal(store_); }
+  Journal journal() const;
   const JournalHead& head() const { return head_; }
 
   // As Log::append, but returns when the commit is synced.
