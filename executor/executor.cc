@@ -1,6 +1,7 @@
 #include "executor/executor.h"
 
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <xxhash.h>
 
 #include <cerrno>
@@ -13,11 +14,11 @@
 #include "executor/folder_storage.h"
 #include "executor/host_runner.h"
 #include "executor/options.h"
+#include "executor/server_dialer.h"
 #include "executor/session/session.h"
-#include "executor/token_dialer.h"
+#include "executor/sweeper.h"
 #include "transport/timer.h"
 #include "transport/watch.h"
-#include "transport/workers.h"
 
 namespace retick {
 namespace executor {
@@ -31,6 +32,19 @@ Result<Fd> lock_state(const std::filesystem::path& state) {
               state.string());
 }
 
+// Commands inherit the limit, and some cannot cope with a high one, so it is raised no further than is needed.
+void allow_descriptors(std::uint32_t concurrency, const Log& log) {
+  constexpr rlim_t kPerRun = 9;  // While its command is being started.
+  constexpr rlim_t kOwn = 64;
+  const rlim_t needed = kOwn + kPerRun * concurrency;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed) return;
+  limit.rlim_cur = std::min(needed, limit.rlim_max);
+  if (setrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur == needed) return;
+  log.warn("{} commands at once need {} open files, and the limit is {}; raise it or lower the concurrency",
+           concurrency, needed, limit.rlim_max);
+}
+
 Result<Host> prepare_host(const ExecutorOptions& options) {
   const auto boot_id = read_file("/proc/sys/kernel/random/boot_id");
   RETICK_TRY(boot_id);
@@ -42,37 +56,14 @@ Result<Host> prepare_host(const ExecutorOptions& options) {
   RETICK_TRY(make_private_folder(host.output.root));
   RETICK_TRY(make_private_folder(host.running));
 
+  if (options.builtin_actions) allow_descriptors(options.concurrency, host.log);
+
   // If whoever started us ignores SIGCHLD, the kernel would throw our children's exit statuses away.
   struct sigaction action{};
   sigaction(SIGCHLD, nullptr, &action);
   if (options.builtin_actions && action.sa_handler == SIG_IGN) std::ignore = std::signal(SIGCHLD, SIG_DFL);
   return host;
 }
-
-// Deletes old output now and every hour, off the loop.
-class Sweeper {
- public:
-  Sweeper(Loop& loop, OutputFolder folder, std::chrono::days age)
-      : folder_(std::move(folder)),
-        age_(age),
-        worker_(loop, /*threads=*/1, /*queued_max=*/1),
-        timer_(loop, [this] { sweep(); }) {
-    sweep();
-  }
-  ~Sweeper() { stop_.request_stop(); }
-
- private:
-  void sweep() {
-    std::ignore = worker_.submit([this] { folder_.sweep(age_, stop_.get_token()); });
-    timer_.arm(std::chrono::hours{1});
-  }
-
-  OutputFolder folder_;
-  std::chrono::days age_;
-  std::stop_source stop_;
-  Workers worker_;
-  Timer timer_;
-};
 
 Result<> drive(Loop& loop, Session& session, const Fd& stops) {
   const FdWatch stop_watch(loop, stops.get(), [&] {
@@ -90,7 +81,7 @@ Result<> drive(Loop& loop, Session& session, const Fd& stops) {
 }
 
 Result<> serve(Loop& loop, const ExecutorOptions& options, Repertoire repertoire, const Fd& stops) {
-  const auto dialer = make_token_dialer(loop, options);
+  const auto dialer = make_server_dialer(loop, options);
   RETICK_TRY(dialer);
   const auto lock = lock_state(options.state);
   RETICK_TRY(lock);
@@ -102,7 +93,7 @@ Result<> serve(Loop& loop, const ExecutorOptions& options, Repertoire repertoire
   RETICK_TRY(ledger.load());
   settle_survivors(*host, ledger);
 
-  const Sweeper sweeper(loop, host->output, std::chrono::days{options.output_days});
+  Sweeper sweeper(loop, host->output, std::chrono::days{options.output_days}, options.output_total);
   HostRunner runner(loop, *host, std::move(repertoire), options.concurrency);
   Session session({options.name, options.group, random_id(), options.concurrency, options.drain_timeout}, **dialer,
                   system_clock(), ledger, runner, host->log);

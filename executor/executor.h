@@ -21,15 +21,17 @@ namespace retick {
 
 // A text or path left empty comes from the variable named beside it, or else has the default named there.
 struct ExecutorOptions {
-  std::string server;                // RETICK_SERVER; http://127.0.0.1:8080.
-  std::string token;                 // RETICK_TOKEN, unless `token_file` is given.
-  std::filesystem::path token_file;  // RETICK_TOKEN_FILE. Read at each dial, so it may appear later.
-  std::string group;                 // RETICK_GROUP; "default".
-  std::string name;                  // RETICK_NAME; the host's name.
-  std::filesystem::path state;       // RETICK_STATE; $XDG_STATE_HOME/retick/executors/GROUP/NAME.
+  std::string server;                 // RETICK_SERVER, unless `server_file` is given; http://127.0.0.1:8080.
+  std::filesystem::path server_file;  // Holds the URL. Read at each dial, so the server may move.
+  std::string token;                  // RETICK_TOKEN, unless `token_file` is given.
+  std::filesystem::path token_file;   // RETICK_TOKEN_FILE. Read at each dial, so it may appear later.
+  std::string group;                  // RETICK_GROUP; "default".
+  std::string name;                   // RETICK_NAME; the host's name.
+  std::filesystem::path state;        // RETICK_STATE; $XDG_STATE_HOME/retick/executors/GROUP/NAME.
 
   std::uint32_t concurrency = 64;          // How many runs go at once.
   std::uint64_t output_limit = 10 << 20U;  // Bytes kept of one run's output.
+  std::uint64_t output_total = 1 << 30U;   // Bytes of disk for the output of ended runs. The oldest gives way.
   std::uint32_t output_days = 7;           // How long output is kept.
   Millis drain_timeout{0};                 // How long runs may go on after a stop. 0 is until they end.
 

@@ -55,6 +55,10 @@ Result<> check(const ExecutorOptions& options) {
   if (options.concurrency < 1 || options.concurrency > kConcurrencyMax) {
     return fail("concurrency must be from 1 to {}, not {}", kConcurrencyMax, options.concurrency);
   }
+  if (options.output_total / 2 < options.output_limit) {
+    return fail("the output total, {} bytes, must be at least twice the output limit of one run, {} bytes",
+                options.output_total, options.output_limit);
+  }
   if (options.output_days < 1) return fail("output must be kept for at least 1 day");
   if (options.drain_timeout < Millis{0})
     return fail("the drain time-out cannot be negative; 0 waits for the runs to end");
@@ -64,7 +68,7 @@ Result<> check(const ExecutorOptions& options) {
 }  // namespace
 
 Result<ExecutorOptions> resolve_options(ExecutorOptions options) {
-  fill(options.server, "RETICK_SERVER", "http://127.0.0.1:8080");
+  if (options.server_file.empty()) fill(options.server, "RETICK_SERVER", "http://127.0.0.1:8080");
   if (options.token_file.empty()) fill(options.token, "RETICK_TOKEN");
   if (options.token.empty()) fill(options.token_file, "RETICK_TOKEN_FILE");
   fill(options.group, "RETICK_GROUP", "default");

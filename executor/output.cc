@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
+#include <functional>
+#include <vector>
 
 #include "executor/listing.h"
 
@@ -33,16 +34,33 @@ std::string_view tail_of(std::string_view text) {
   return text.substr(trail_size(text));
 }
 
-void sweep_folder(const fs::path& folder, std::time_t before, const std::stop_token& stop) {
+using FileTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+
+FileTime written_at(const struct stat& status) {
+  return FileTime{std::chrono::seconds{status.st_mtim.tv_sec} + std::chrono::nanoseconds{status.st_mtim.tv_nsec}};
+}
+
+// In whole blocks, because most output is a few bytes.
+std::uint64_t space_for(std::uint64_t size) {
+  constexpr std::uint64_t kBlockSize = 4096;
+  return (size + kBlockSize - 1) / kBlockSize * kBlockSize;
+}
+
+// A folder is visited after its entries, with the status that it had before them.
+void walk(const fs::path& folder, const std::stop_token& stop,
+          const std::function<void(const fs::path&, const struct stat&)>& visit) {
   for (const fs::path& path : list_folder(folder)) {
     struct stat status{};
     if (stop.stop_requested() || lstat(path.c_str(), &status) != 0) continue;
-    if (S_ISDIR(status.st_mode)) sweep_folder(path, before, stop);
-    if (status.st_mtime >= before) continue;
-    const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    std::error_code ignored;  // A folder that is not empty stays.
-    if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) fs::remove(path, ignored);
+    if (S_ISDIR(status.st_mode)) walk(path, stop, visit);
+    visit(path, status);
   }
+}
+
+void remove_unless_open(const fs::path& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::error_code ignored;  // A folder that is not empty stays.
+  if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) fs::remove(path, ignored);
 }
 
 }  // namespace
@@ -72,8 +90,26 @@ KeptOutput OutputFolder::recover(RunKey key) const {
   return end ? KeptOutput{std::string(tail_of(end->bytes)), size} : KeptOutput();
 }
 
-void OutputFolder::sweep(std::chrono::seconds age, const std::stop_token& stop) const {
-  sweep_folder(root, std::time(nullptr) - age.count(), stop);
+std::uint64_t OutputFolder::sweep(std::chrono::seconds age, std::uint64_t size_max, const std::stop_token& stop) const {
+  FileTime expired = std::chrono::system_clock::now() - age;
+  std::vector<std::pair<FileTime, std::uint64_t>> files;
+  walk(root, stop, [&](const fs::path&, const struct stat& status) {
+    if (S_ISDIR(status.st_mode) || written_at(status) <= expired) return;
+    files.emplace_back(written_at(status), space_for(static_cast<std::uint64_t>(status.st_size)));
+  });
+  std::ranges::sort(files, std::greater());
+  std::uint64_t kept = 0;
+  for (const auto& [written, space] : files) {
+    if (kept + space > size_max) {
+      expired = written;
+      break;
+    }
+    kept += space;
+  }
+  walk(root, stop, [&](const fs::path& path, const struct stat& status) {
+    if (written_at(status) <= expired) remove_unless_open(path);
+  });
+  return kept;
 }
 
 RunOutput::RunOutput(const OutputFolder& folder, RunKey key)
@@ -128,6 +164,7 @@ KeptOutput RunOutput::close() {
   const std::string_view tail = tail_of(recent);
   write_rest(held_back_size_ > kTailSizeMax ? tail : recent.substr(recent.size() - held_back_size_));
   file_ = Fd();
+  if (kept_size_ > 0) *folder_.added += space_for(kept_size_);
   return {std::string(tail), kept_size_};
 }
 

@@ -58,6 +58,7 @@ std::string clean_script(std::string_view source) {
   for (std::size_t end = 0; (end = source.find("\r\n")) != std::string_view::npos; source.remove_prefix(end + 1)) {
     script += source.substr(0, end);
   }
+  if (source.ends_with('\r')) source.remove_suffix(1);  // What "$(cat FILE)" leaves of the last line end.
   return script += source;
 }
 
@@ -65,7 +66,7 @@ Result<Words> make_arguments(const RunOrder& order, RunFiles& files) {
   const std::string_view source = view(order.action().source());
   if (order.action().kind() == ActionKind::shell) {
     RETICK_TRY(check_argument("command", source));
-    return Words{"/bin/sh", "-c", "--", std::string(source), "sh", order.param};
+    return Words{"/bin/sh", "-c", "--", clean_script(source), "sh", order.param};
   }
   const auto interpreter = interpreter_of(order.action().language());
   RETICK_TRY(interpreter);

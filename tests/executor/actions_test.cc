@@ -126,6 +126,11 @@ TEST_F(Shell, BackgroundProcessesDoNotHoldTheRun) {
   kill(std::stoi(result.message), SIGKILL);
 }
 
+TEST_F(Shell, WindowsLineEndsAreNotPartOfTheLastWord) {
+  start();
+  EXPECT_EQ(run(shell("\uFEFFecho a\r\necho b\r")).tail, "a\nb\n");
+}
+
 TEST_F(Shell, ManyRunAtOnce) {
   options.concurrency = 12;
   start();
@@ -245,6 +250,19 @@ TEST_F(Output, ExistsOnlyIfWrittenAndIsDeletedWhenOld) {
   until([&] { return !fs::exists(old); });
   EXPECT_FALSE(read(2).found);
   EXPECT_EQ(read(3).bytes, "new\n");
+}
+
+TEST_F(Output, TheOldestGivesWayToTheTotalUnlessItsRunGoesOn) {
+  options.output_limit = 40'000;
+  options.output_total = 100 << 10U;
+  start();
+  first_line(begin({0, shell("echo going; exec sleep 100")}));
+  // Each takes 20 KiB. The pause gives each file a time of its own.
+  while (last_run < 21) run(shell("sleep 0.02; head -c 20000 /dev/zero"));
+  for (std::uint64_t id = 2; id <= 16; ++id)
+    until([&] { return !fs::exists(options.state / fmt::format("output/000000000000004d/0/{}.log", id)); });
+  for (std::uint64_t id = 18; id <= 21; ++id) EXPECT_EQ(read(id).bytes.size(), 20'000) << id;
+  EXPECT_EQ(read(1).bytes, "going\n");
 }
 
 class Http : public Rig {

@@ -1,5 +1,7 @@
 // The public interface: handlers, options, stopping, and restarts of a real process.
 
+#include <sys/resource.h>
+
 #include <atomic>
 #include <csignal>
 #include <latch>
@@ -139,6 +141,7 @@ TEST_F(Options, BadOnesAreNamed) {
   EXPECT_TRUE(has(error_with([](auto& o) { o.token.clear(); }), "RETICK_TOKEN_FILE"));
   EXPECT_TRUE(has(error_with([](auto& o) { o.concurrency = 0; }), "concurrency must be from 1"));
   EXPECT_TRUE(has(error_with([](auto& o) { o.server = "ftp://127.0.0.1"; }), "server: "));
+  EXPECT_TRUE(has(error_with([](auto& o) { o.output_total = o.output_limit; }), "at least twice"));
   EXPECT_FALSE(fs::exists(options.state));
   start();
   EXPECT_TRUE(has(error_with([](auto&) {}), "--name or --state"));
@@ -164,6 +167,36 @@ TEST_F(Options, TheTokenFileIsReadAtEachDial) {
   ASSERT_TRUE(replace_file(options.token_file, "right-token\r\n"));
   admit();
   EXPECT_EQ(peer->hello->connection, 2);
+}
+
+TEST_F(Options, TheServerFileIsReadAtEachDialWhileRunsGoOn) {
+  const std::string first = std::exchange(options.server, "");
+  options.server_file = folder.path() / "address";
+  launch();
+  run_for(loop, Millis{100});
+  ASSERT_TRUE(replace_file(options.server_file, first + "\n"));
+  admit();
+  const std::uint64_t incarnation = peer->hello->incarnation;
+  const std::string pid = first_line(begin({0, shell("echo $$; exec sleep 100")}));
+
+  const auto former = std::exchange(server, listen());
+  ASSERT_TRUE(replace_file(options.server_file, "http://" + server->address().text() + "\n"));
+  peer->hang_up();
+  admit();
+  EXPECT_EQ(dialed, server->address().text());
+  EXPECT_EQ(peer->hello->incarnation, incarnation);
+  EXPECT_EQ(peer->hello->held, Ids{1});
+  EXPECT_TRUE(is_running(pid));
+}
+
+TEST_F(Options, TheLimitOnOpenFilesIsRaisedToFitTheConcurrency) {
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &before), 0);
+  const rlimit low{100, before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &low), 0);
+  start();
+  EXPECT_EQ(run(shell("ulimit -Sn")).message, "640");
+  EXPECT_EQ(setrlimit(RLIMIT_NOFILE, &before), 0);
 }
 
 using Lifetime = Rig;

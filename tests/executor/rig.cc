@@ -19,11 +19,7 @@ bool is_running(const std::string& pid) {
 
 Rig::Rig() {
   setenv("no_proxy", "*", 1);
-  server = http::Server::listen(
-               loop, {.address = {"127.0.0.1", 0},
-                      .handler = [this](const http::Request& request,
-                                        const http::Responder& responder) { on_any_request(request, responder); }})
-               .value();
+  server = listen();
   options = {.server = "http://" + server->address().text(),
              .token = "right-token",
              .group = "default",
@@ -45,8 +41,16 @@ Rig::~Rig() {
   EXPECT_TRUE(wait_for_exit());
 }
 
+std::unique_ptr<http::Server> Rig::listen() {
+  const auto handler = [this](const http::Request& request, const http::Responder& responder) {
+    on_any_request(request, responder);
+  };
+  return http::Server::listen(loop, {.address = {"127.0.0.1", 0}, .handler = handler}).value();
+}
+
 void Rig::on_any_request(const http::Request& request, const http::Responder& responder) {
   if (!request.asks_upgrade(kExecutorProtocol)) return on_request(request, responder);
+  dialed = request.header("Host").value_or("");
   if (request.header("Authorization") != "Bearer right-token") {
     return responder.respond(http::problem_response(401, "unknown token"));
   }

@@ -18,6 +18,8 @@ class Rig : public testing::Test {
   Rig();
   ~Rig() override;
 
+  // Another port at which the executor is served.
+  std::unique_ptr<http::Server> listen();
   // Starts it on a thread.
   void launch(const std::function<void(Executor&)>& add_handlers = {});
   // The same in a forked process, which gets signals.
@@ -46,6 +48,7 @@ class Rig : public testing::Test {
   // Gets every request that is not an executor's.
   std::function<void(const http::Request&, const http::Responder&)> on_request;
   std::unique_ptr<http::Server> server;
+  std::string dialed;  // The address that the executor last asked for.
   std::deque<std::unique_ptr<Peer>> arrivals;
   std::unique_ptr<Peer> peer;
   std::unique_ptr<Executor> executor;

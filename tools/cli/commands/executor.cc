@@ -1,5 +1,6 @@
 #include <sys/prctl.h>
 
+#include "server/data_folder.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/shared.h"
 #include "tools/cli/service/local_executor.h"
@@ -10,8 +11,7 @@ namespace retick::cli {
 namespace {
 
 ExecutorOptions given_options(const Arguments& arguments, const Target& target) {
-  ExecutorOptions options{.server = target.url,
-                          .token = target.credential.token,
+  ExecutorOptions options{.token = target.credential.token,
                           .token_file = target.credential.file,
                           .group = arguments.text("group", "default"),
                           .name = arguments.text("name"),
@@ -19,6 +19,7 @@ ExecutorOptions given_options(const Arguments& arguments, const Target& target) 
                           .builtin_actions = true};
   options.concurrency = arguments.number("concurrency", options.concurrency);
   options.output_limit = arguments.number("output-limit", options.output_limit);
+  options.output_total = arguments.number("output-total", options.output_total);
   options.output_days = arguments.number("output-days", options.output_days);
   options.drain_timeout = arguments.duration("drain-timeout", options.drain_timeout);
   return options;
@@ -29,8 +30,9 @@ Outcome<> run(const Arguments& arguments) {
   ExecutorProgram program{.options = given_options(arguments, target), .supervised = arguments.flag("supervised")};
   if (arguments.has("server")) {
     RETICK_TRY(as_option("server", parse_server_url(target.url)));
+    program.options.server = target.url;
   } else {
-    program.follows = target.data;
+    program.options.server_file = address_file(target.data);
   }
   if (target.credential.empty() && program.options.group != "default") {
     return misuse("group", "the data folder's token is only for the group default; run: {}",
@@ -72,6 +74,8 @@ Command executor_command() {
            {"concurrency", "N", "How many runs go at once (default 64)", Type::number, 1, 1U << 20U},
            {"output-limit", "SIZE", "How much of a run's output is kept (default 10MiB)", Type::size, 0,
             std::uint64_t{1} << 40U},
+           {"output-total", "SIZE", "How much disk all output may take; the oldest gives way (default 1GiB)",
+            Type::size, 0, std::uint64_t{1} << 50U},
            {"output-days", "N", "How long output is kept (default 7)", Type::number, 1, 36'500},
            {"drain-timeout", "DURATION", "End runs this long after SIGTERM (default 0: let them finish)",
             Type::duration},

@@ -11,15 +11,12 @@
 #include <thread>
 
 #include "base/files.h"
+#include "base/quote.h"
 #include "executor/options.h"
 #include "server/data_folder.h"
-#include "tools/cli/client/target.h"
-#include "tools/cli/service/logging.h"
 
 namespace retick::cli {
 namespace {
-
-constexpr int kAddressPollMs = 250;
 
 // Counts the requests to stop. The supervisor's end counts only as a first one: a service manager signals the server
 // and its executor together, and that must not end the runs.
@@ -36,12 +33,12 @@ class StopRequests {
 
   int count() const { return std::max(signal_count_, orphaned_ ? 1 : 0); }
 
-  // Until there is a request, interrupt() is called, or it is time to look at the address again.
+  // Until there is a request or interrupt() is called.
   void wait() {
     std::array<pollfd, 3> files{{{signals_.get(), POLLIN, 0},
                                  {supervised_ && !orphaned_ ? STDIN_FILENO : -1, POLLIN, 0},
                                  {interrupts_.get(), POLLIN, 0}}};
-    poll(files.data(), files.size(), kAddressPollMs);
+    poll(files.data(), files.size(), /*timeout=*/-1);
     if (signalfd_siginfo info; files[0].revents != 0 && read(signals_.get(), &info, sizeof info) > 0) ++signal_count_;
     if (files[1].revents != 0) orphaned_ = true;
     if (eventfd_t ignored = 0; files[2].revents != 0) eventfd_read(interrupts_.get(), &ignored);
@@ -56,24 +53,6 @@ class StopRequests {
   int signal_count_ = 0;
   bool orphaned_ = false;
 };
-
-bool has_moved(const ExecutorProgram& program) {
-  if (program.follows.empty()) return false;
-  const std::string address = folder_address(program.follows);
-  return !address.empty() && address != program.options.server;
-}
-
-Result<> run_at_one_address(const ExecutorProgram& program, StopRequests& requests) {
-  Executor executor(program.options);
-  const std::jthread watcher([&](const std::stop_token& done) {
-    const std::stop_callback wake(done, [&] { requests.interrupt(); });
-    for (int stops = 0; !done.stop_requested(); requests.wait()) {
-      const int wanted = std::max(requests.count(), has_moved(program) ? 1 : 0);
-      for (; stops < wanted; ++stops) executor.stop();
-    }
-  });
-  return executor.run();
-}
 
 }  // namespace
 
@@ -99,17 +78,14 @@ Result<ExecutorOptions> local_options(const std::filesystem::path& data, Executo
 Result<> run_executor(ExecutorProgram program) {
   program.options.handle_signals = false;
   StopRequests requests(program.supervised);
-  if (!program.follows.empty() && folder_address(program.follows).empty()) {
-    log_info(fmt::format("executor: waiting for a server to start on {}", program.follows.string()));
-    while (requests.count() == 0 && folder_address(program.follows).empty()) requests.wait();
-  }
-  while (requests.count() == 0) {
-    if (!program.follows.empty()) program.options.server = folder_address(program.follows);
-    Result<> result = run_at_one_address(program, requests);
-    if (!has_moved(program)) return result;
-    log_info(fmt::format("executor: the server has moved to {}", folder_address(program.follows)));
-  }
-  return {};
+  Executor executor(std::move(program.options));
+  const std::jthread watcher([&](const std::stop_token& done) {
+    const std::stop_callback wake(done, [&] { requests.interrupt(); });
+    for (int stops = 0; !done.stop_requested(); requests.wait()) {
+      for (; stops < requests.count(); ++stops) executor.stop();
+    }
+  });
+  return executor.run();
 }
 
 }  // namespace retick::cli

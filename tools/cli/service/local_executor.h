@@ -1,4 +1,4 @@
-// Runs an executor as a program: with signals, and for a data folder's server wherever that listens.
+// Runs an executor as a program: with signals, and with its state in a data folder.
 #pragma once
 
 #include <filesystem>
@@ -16,8 +16,6 @@ Result<ExecutorOptions> local_options(const std::filesystem::path& data, Executo
 
 struct ExecutorProgram {
   ExecutorOptions options;
-  // If set, it waits for this folder's address. When that changes it drains, and starts afresh with the new one.
-  std::filesystem::path follows;
   // The end of standard input drains it, like a first SIGTERM. That is how it learns of a server's death.
   bool supervised = false;
 };
