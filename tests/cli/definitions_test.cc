@@ -157,6 +157,15 @@ TEST_F(Definitions, ScriptsHaveVersionsToCompareAndGoBackTo) {
   EXPECT_TRUE(remarks(cli({"job", "diff", "s", "1"}), 0, "Versions 1 and 3 have the same text"));
 }
 
+TEST_F(Definitions, AScriptFilesExtensionGivesItsLanguageUnlessOneIsNamed) {
+  const std::string file = server_.scratch("Report.PY");
+  ASSERT_TRUE(replace_file(file, "import os\n"));
+  ASSERT_TRUE(prints(cli({"job", "add", "s", "--script-file", file})));
+  EXPECT_EQ(job("s").at("language"), "python");
+  ASSERT_TRUE(prints(cli({"job", "edit", "s", "--script-file", file, "--language", "node"})));
+  EXPECT_EQ(job("s").at("language"), "node");
+}
+
 TEST_F(Definitions, GroupsHaveTheirOwnExecutorsAndTokens) {
   EXPECT_TRUE(prints(cli({"group", "add", "billing"}), "retick executor --group billing"));
   const Finished token = cli({"group", "token", "billing"});

@@ -29,6 +29,7 @@ TEST_F(Runs, WaitingPrintsTheOutputAndExitsWithTheResult) {
   EXPECT_EQ(cli({"job", "run", "echo", "--wait"}).out, "got usual\n");
   EXPECT_TRUE(
       prints(cli({"job", "run", "echo", "--wait", "--param", "$(x) 好", "--executor", "one"}), "got $(x) 好\n"));
+  EXPECT_TRUE(remarks(cli({"job", "run", "echo", "--wait"}), 0, "succeeded: \"got usual\"]"));
   const Finished failed = cli({"job", "run", "echo", "--wait", "--param", "bad"});
   EXPECT_EQ(failed.out, "got bad\n");
   EXPECT_TRUE(remarks(failed, 1, "failed"));

@@ -1,5 +1,7 @@
 #include "tools/cli/commands/job_keys.h"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -40,7 +42,7 @@ constexpr std::array kKeys{
     Option{"script", "TEXT", "A script, kept with its earlier versions"},
     Option{
         .name = "script-file", .value = "FILE", .help = "The same from a file; - is standard input", .field = "script"},
-    Option{"language", "NAME", "Of the script: shell, python, node, php or powershell"},
+    Option{"language", "NAME", "shell, python, node, php or powershell (default: by the file's extension, or shell)"},
     Option{.name = "http-method", .value = "METHOD", .help = "Such as POST", .field = "http.method"},
     Option{.name = "http-header",
            .value = "'NAME: VALUE'",
@@ -154,6 +156,16 @@ Outcome<const Option*> key_to_unset(const Arguments& arguments, std::string name
   return key;
 }
 
+// Empty if the name does not say.
+std::string_view language_of(std::string_view file) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kExtensions{
+      {{".sh", "shell"}, {".py", "python"}, {".js", "node"}, {".php", "php"}, {".ps1", "powershell"}}};
+  for (const auto& [extension, language] : kExtensions) {
+    if (boost::iends_with(file, extension)) return language;
+  }
+  return {};
+}
+
 Object present_http(const Object& job) {
   const json::value* http = job.if_contains("http");
   if (http == nullptr) return {};
@@ -198,6 +210,9 @@ Outcome<Object> job_keys(const Arguments& arguments, const Object& present) {
     if (!arguments.has(option.name)) continue;
     RETICK_LET(value, read_key(arguments, option, zone, http));
     put(option, std::move(value));
+  }
+  if (const auto language = language_of(arguments.text("script-file")); !language.empty()) {
+    keys.emplace("language", language);  // Unless it is given.
   }
   if (http_changed && !http.contains("url")) return misuse("", "the --http-... flags need --http URL");
   if (http_changed) keys["http"] = std::move(http);

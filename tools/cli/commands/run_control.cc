@@ -23,7 +23,9 @@ std::string run_label(const Object& run) {
 std::string run_result(const Object& run) {
   const std::string detail = text_at(run, text_at(run, "message").empty() ? "reason" : "message");
   const std::string status = text_at(run, "status");
-  return fmt::format("{}: {}{}", run_label(run), status, detail.empty() || status == "succeeded" ? "" : ": " + detail);
+  if (detail.empty()) return fmt::format("{}: {}", run_label(run), status);
+  // A success's message is cut short, because it mostly repeats the output. But it may be all that a handler says.
+  return fmt::format("{}: {}: {}", run_label(run), status, status == "succeeded" ? quote(detail) : detail);
 }
 
 // Prints the run's output as it comes, and then its result.
