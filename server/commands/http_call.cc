@@ -1,9 +1,11 @@
 #include "server/commands/http_call.h"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/url/parse.hpp>
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 
 #include "server/commands/limits.h"
 #include "server/commands/values.h"
@@ -35,6 +37,10 @@ Admitted<> check_url(std::string_view text) {
                    "must be an http:// or https:// URL with a host, in which spaces and other special "
                    "characters are percent-encoded");
   }
+  const std::string_view digits = url->port();  // port_number() would wrap round.
+  std::uint16_t port = 0;
+  std::from_chars(digits.begin(), digits.end(), port);
+  if (!digits.empty() && port == 0) return invalid("http.url", "its port must be from 1 to 65535");
   return {};
 }
 
@@ -43,6 +49,10 @@ Admitted<> check_headers(const HttpCallT& call) {
   for (const auto& header : call.headers) {
     if (!is_token(header->name)) {
       return invalid("http.headers", "{} is not the name of a header, such as X-Api-Key", quote(header->name));
+    }
+    // A wrong one would cut the body short, or leave both sides waiting.
+    if (boost::iequals(header->name, "Content-Length") || boost::iequals(header->name, "Transfer-Encoding")) {
+      return invalid("http.headers", "leave out {}: the executor sends the body's length", header->name);
     }
     RETICK_TRY(check_line("http.headers." + header->name, header->value));
   }
@@ -57,12 +67,18 @@ Admitted<> complete_http_call(HttpCallT& call) {
   if (!is_token(call.method)) return invalid("http.method", "{} is not a method, such as POST", quote(call.method));
   for (char& letter : call.method) letter = static_cast<char>(std::toupper(letter));
   RETICK_TRY(check_headers(call));
+  if (call.method == "HEAD" && !call.body.empty()) return invalid("http.body", "a HEAD request has no body");
   RETICK_TRY(check_size("http.body", call.body, kHttpBodySizeMax));
   for (const std::uint16_t status : call.accept) RETICK_TRY(check_range("http.accept", status, 100, 599));
   std::ranges::sort(call.accept);
   call.accept.erase(std::unique(call.accept.begin(), call.accept.end()), call.accept.end());
   if (call.insecure && !call.ca_file.empty()) return invalid("http.ca_file", "has no use together with insecure");
   return check_line("http.ca_file", call.ca_file);
+}
+
+Admitted<> check_sends_param(std::string_view method, std::string_view body, std::string_view param) {
+  if (param.empty() || (body.empty() && (method == "POST" || method == "PUT" || method == "PATCH"))) return {};
+  return invalid("param", "would not be sent: only a POST, PUT or PATCH with no body of its own sends it, as its body");
 }
 
 }  // namespace retick

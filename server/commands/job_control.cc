@@ -2,6 +2,8 @@
 
 #include "base/time_text.h"
 #include "engine/limits.h"
+#include "schemas/flat.h"
+#include "server/commands/http_call.h"
 #include "server/commands/limits.h"
 #include "server/commands/values.h"
 
@@ -55,6 +57,9 @@ Admitted<RunId> run_job(Admission& admission, const Job& job, const ManualRun& r
   Text param;
   if (run.param) {
     RETICK_TRY(check_argument("param", *run.param));
+    if (const HttpCall* http = action_in(job.action).http()) {
+      RETICK_TRY(check_sends_param(view(http->method()), view(http->body()), *run.param));
+    }
     ActionT action;
     action.param = *run.param;
     param = Text::seal(pack(action).view());

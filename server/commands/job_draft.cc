@@ -4,6 +4,7 @@
 
 #include "base/time_text.h"
 #include "schemas/flat.h"
+#include "server/commands/http_call.h"
 
 namespace retick {
 namespace {
@@ -59,6 +60,7 @@ Admitted<> check_whole(const JobDraft& draft) {
   if (draft.action.source.empty() && !draft.action.http) {
     return invalid("shell", "a job needs an action: one of shell, script, http or handler");
   }
+  if (const auto& http = draft.action.http) RETICK_TRY(check_sends_param(http->method, http->body, draft.action.param));
   if (spec.end_ms < spec.start_ms) return invalid("end", "is before start, {}", format_instant(instant(spec.start_ms)));
   if (spec.retry_backoff == Backoff::exponential && spec.retry_delay_max_ms < spec.retry_delay_ms) {
     return invalid("retry_delay_max", "is {}, and must be at least retry_delay",

@@ -103,7 +103,13 @@ Admitted<> set_schedule(JobDraft& draft, JobSetting& setting, Instant now) {
 Admitted<> check_source(ActionKind kind, std::string_view field, std::string_view source) {
   if (source.find_first_not_of(" \t\r\n") == std::string_view::npos) return invalid(field, "must not be empty");
   if (kind == ActionKind::handler) return check_name(field, source);
-  return kind == ActionKind::shell ? check_argument(field, source) : check_size(field, source, kScriptSizeMax);
+  // It would be one line, and if that began with a comment it would succeed at doing nothing.
+  if (!source.contains('\n') && source.find('\r') < source.size() - 1) {
+    return invalid(field, "its lines end in CR alone; save it with LF or CRLF line ends");
+  }
+  if (kind == ActionKind::shell) return check_argument(field, source);
+  if (source.contains('\0')) return invalid(field, "must not hold a NUL character; if it is UTF-16, save it as UTF-8");
+  return check_size(field, source, kScriptSizeMax);
 }
 
 template <ActionKind kKind>
