@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "journal/base.h"
+#include "journal/crash_guard.h"
 #include "journal/raw.h"
 #include "journal/way_back.h"
 
@@ -66,6 +67,7 @@ Result<Store::Txn> Store::begin(Access access) const {
 Result<> Store::commit(Txn txn) const { return check(mdb_txn_commit(txn.release()), "write"); }
 
 Result<> Store::write(const std::function<Result<>(MDB_txn*)>& change) {
+  const InsideStore inside(crash_message_);
   const std::scoped_lock lock(writing_);
   Result<Txn> txn = begin(Access::write);
   RETICK_TRY(txn);
@@ -101,6 +103,7 @@ Result<JournalStart> Store::start_in(MDB_txn* txn) const {
 }
 
 Result<JournalStart> Store::walk(Seq from, bool forwards, const Visit& visit) const {
+  const InsideStore inside(crash_message_);
   const Result<Reading> reading = read(batches_);
   RETICK_TRY(reading);
   Result<JournalStart> begins = start_in(reading->txn.get());
@@ -140,6 +143,7 @@ Result<> Store::check_base() const {
 }
 
 Result<> Store::check_search(Seq last) const {
+  const InsideStore inside(crash_message_);
   constexpr std::size_t kKeysPerTxn = 4096;
   std::vector<Seq> keys;
   for (Seq from = 1; from <= last; from = keys.back() + 1) {
@@ -180,57 +184,42 @@ Result<std::uint64_t> Store::records_sum(MDB_txn* txn) const {
 }
 
 Result<std::map<std::string, std::string>> Store::records() const {
-  Result<Ending> end = ending();
-  RETICK_TRY(end);
-  return std::move(end->records);
-}
-
-Result<Store::Ending> Store::ending() const {
+  const InsideStore inside(crash_message_);
   const Result<Reading> reading = read(records_);
   RETICK_TRY(reading);
   Result<std::uint64_t> sum = records_sum(reading->txn.get());
   RETICK_TRY(sum);
 
-  Ending found;
+  std::map<std::string, std::string> found;
   MDB_val key{};
   MDB_val value{};
   int code = 0;
   while ((code = mdb_cursor_get(reading->cursor.get(), &key, &value, MDB_NEXT)) == MDB_SUCCESS) {
     *sum -= record_checksum(key, value);
-    found.records.emplace(as_chars(bytes_of(key)), as_chars(bytes_of(value)));
+    found.emplace(as_chars(bytes_of(key)), as_chars(bytes_of(value)));
   }
   if (code != MDB_NOTFOUND) RETICK_TRY(check(code, "read"));
   if (*sum != 0) return fail_damaged("the stored credentials do not match their checksum");
-
-  const Result<Seq> last = outer_key(reading->txn.get(), MDB_LAST);
-  RETICK_TRY(last);
-  found.last = *last;
   return found;
 }
 
-// 0 if there is no batch.
-Result<Seq> Store::outer_key(MDB_txn* txn, MDB_cursor_op end) const {
+// 0 if there is no batch before the start.
+Result<Seq> Store::first_pruned_key(MDB_txn* txn) const {
+  RETICK_LET(begins, start_in(txn));
   MDB_cursor* opened = nullptr;
   RETICK_TRY(check(mdb_cursor_open(txn, batches_, &opened), "read"));
   const std::unique_ptr<MDB_cursor, Close> cursor(opened);
   MDB_val key{};
   MDB_val value{};
-  const int code = mdb_cursor_get(opened, &key, &value, end);
+  const int code = mdb_cursor_get(opened, &key, &value, MDB_FIRST);
   if (code == MDB_NOTFOUND) return 0;
   RETICK_TRY(check(code, "read"));
-  return key_of(key);
-}
-
-// 0 if there is no batch before the start.
-Result<Seq> Store::first_pruned_key(MDB_txn* txn) const {
-  const Result<JournalStart> begins = start_in(txn);
-  RETICK_TRY(begins);
-  const Result<Seq> first = outer_key(txn, MDB_FIRST);
-  RETICK_TRY(first);
-  return *first <= begins->head.seq ? *first : 0;
+  RETICK_LET(first, key_of(key));
+  return first <= begins.head.seq ? first : 0;
 }
 
 Result<bool> Store::has_batches_before_start() const {
+  const InsideStore inside(crash_message_);
   const Result<Txn> txn = begin(Access::read);
   RETICK_TRY(txn);
   const Result<Seq> first = first_pruned_key(txn->get());
@@ -239,6 +228,7 @@ Result<bool> Store::has_batches_before_start() const {
 }
 
 Result<std::uint64_t> Store::batch_bytes() const {
+  const InsideStore inside(crash_message_);
   const Result<Txn> txn = begin(Access::read);
   RETICK_TRY(txn);
   MDB_stat pages{};

@@ -23,11 +23,6 @@ class Store final : public BatchSource {
  public:
   enum class Access { read, write };
 
-  struct Ending {
-    Seq last = 0;
-    std::map<std::string, std::string> records;
-  };
-
   // Makes an empty journal. After a kill at any instant there is a whole one or none.
   static Result<> create(const std::filesystem::path& data);
   static Result<std::shared_ptr<Store>> open(const std::filesystem::path& data, Access access);
@@ -40,8 +35,6 @@ class Store final : public BatchSource {
   Result<> check_base() const override;
   Result<> check_search(Seq last) const override;
   Result<std::map<std::string, std::string>> records() const override;
-  // The last key, and the side records as they were with it.
-  Result<Ending> ending() const;
   // Of the pages that hold batches. The rest of the file is free to be used again, or small.
   Result<std::uint64_t> batch_bytes() const;
   // Whether drop_before_start() has work left.
@@ -86,14 +79,15 @@ class Store final : public BatchSource {
   Result<> write(const std::function<Result<>(MDB_txn*)>& change);
   Result<Reading> read(MDB_dbi table) const;
   Result<Seq> key_of(const MDB_val& key) const;
-  Result<Seq> outer_key(MDB_txn* txn, MDB_cursor_op end) const;
   Result<Seq> first_pruned_key(MDB_txn* txn) const;
   Result<JournalStart> start_in(MDB_txn* txn) const;
   Result<std::uint64_t> records_sum(MDB_txn* txn) const;
   Result<> put_records(MDB_txn* txn, const std::vector<SideRecord>& records);
 
   Access access_;
+  std::string crash_message_;
   std::mutex writing_;
+  Fd presence_;     // A shared lock on the folder itself, which keeps the file from being replaced by a shrunk one.
   Fd folder_lock_;  // Shared; held only where LMDB's own lock file cannot be written.
   std::unique_ptr<MDB_env, Close> env_;
   MDB_dbi main_ = 0;

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "journal/crash_guard.h"
 #include "journal/journal.h"
 #include "journal/store.h"
 #include "journal/way_back.h"
@@ -60,7 +61,10 @@ OpenStores& open_stores() {
 }  // namespace
 
 Store::Store(fs::path folder, fs::path path, Access access)
-    : BatchSource(std::move(folder), std::move(path)), access_(access) {}
+    : BatchSource(std::move(folder), std::move(path)),
+      access_(access),
+      crash_message_(fmt::format("retick: {} is damaged, so that its database cannot follow its own pages; {}\n",
+                                 file().string(), kWayBack)) {}
 
 Result<std::unique_ptr<Store>> Store::create_draft(const fs::path& file) {
   if (unlink(file.c_str()) != 0 && errno != ENOENT) return fail_errno("remove", file);
@@ -87,6 +91,8 @@ Result<> Store::create(const fs::path& data) {
 
 Result<std::shared_ptr<Store>> Store::open(const fs::path& data, Access access) {
   const fs::path file = journal_file(data);
+  Fd presence(::open(data.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  while (flock(presence.get(), LOCK_SH) != 0 && errno == EINTR) continue;
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) return fail_errno("open", file);
   // LMDB would take it for a new database.
@@ -94,6 +100,7 @@ Result<std::shared_ptr<Store>> Store::open(const fs::path& data, Access access) 
 
   auto shared = open_stores().share({getpid(), status.st_dev, status.st_ino}, [&]() -> Result<std::unique_ptr<Store>> {
     std::unique_ptr<Store> store(new Store(data, file, access));
+    store->presence_ = std::move(presence);
     RETICK_TRY(store->attach());
     return store;
   });
@@ -104,6 +111,7 @@ Result<std::shared_ptr<Store>> Store::open(const fs::path& data, Access access) 
 }
 
 Result<> Store::attach() {
+  const InsideStore inside(crash_message_);
   unsigned flags = 0;
   if (access_ == Access::read) {
     flags = MDB_RDONLY;
@@ -111,7 +119,7 @@ Result<> Store::attach() {
     const bool lockable =
         access(lock_file.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder().c_str(), W_OK) == 0);
     if (!lockable || is_backup(folder())) {
-      RETICK_TRY(exclude_writers());
+      if (!is_backup(folder())) RETICK_TRY(exclude_writers());
       flags |= MDB_NOLOCK;
     }
   }

@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "journal/base.h"
 #include "journal/journal.h"
 #include "journal/raw.h"
 #include "journal/snapshots.h"
@@ -27,6 +28,10 @@ void write_end_mark(const Fd& file, Seq seq) {
   std::ignore = pwrite(file.get(), &mark, sizeof mark, 0);
 }
 
+Result<> replace_end_mark(const fs::path& data, Seq seq) {
+  return replace_file(end_mark_file(data), as_chars(raw_bytes(EndMark{seq, checksum_of(raw_bytes(seq))})));
+}
+
 std::optional<Seq> read_end_mark(const fs::path& data) {
   const Result<std::string> bytes = read_file(end_mark_file(data));
   if (!bytes || bytes->size() != sizeof(EndMark)) return std::nullopt;
@@ -40,11 +45,16 @@ Result<bool> has_journal(const fs::path& data) {
   // The signs are looked for first: a first start makes them after the journal.
   const fs::path file = journal_file(data);
   fs::path sign;
-  for (const fs::path& path : {fs::path(file.string() + "-lock"), end_mark_file(data), snapshot_folder(data)}) {
+  for (const fs::path& path :
+       {base_folder(data), fs::path(file.string() + "-lock"), end_mark_file(data), snapshot_folder(data)}) {
     if (access(path.c_str(), F_OK) == 0) sign = path;
   }
   if (access(file.c_str(), F_OK) == 0) return true;
   if (errno != ENOENT) return fail_errno("open", file);
+  if ((sign.empty() || sign == base_folder(data)) && access(staging_folder(data).c_str(), F_OK) == 0) {
+    return fail("{} holds a backup or restore that is not finished; if it was interrupted, run it again",
+                data.string());
+  }
   if (sign.empty()) return false;
   return fail("{} is missing, but {} shows that there was one; {}", file.string(), sign.string(), kWayBack);
 }

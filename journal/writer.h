@@ -27,6 +27,7 @@ class JournalWriter {
   Result<> append(std::uint64_t epoch, Seq expected_seq, const Commit& commit);
 
  private:
+  friend class JournalCutter;
   JournalWriter() = default;
   Result<> store(std::uint64_t epoch, Seq expected_seq, const Commit& commit);
 

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "server/storage/budget.h"
 #include "transport/http/server.h"
 #include "transport/timer.h"
 #include "transport/watch.h"
@@ -32,8 +33,7 @@ bool wait_out_failure(const Address& address, const std::filesystem::path& data,
   const Signal terminate(loop, SIGTERM, [&] { loop.stop(); });
   const Signal interrupt(loop, SIGINT, [&] { loop.stop(); });
   Timer check(loop, [&] {
-    std::error_code unknown;
-    go_on = std::filesystem::space(data, unknown).available >= kRoomNeeded;
+    go_on = free_bytes(data) >= kRoomNeeded;
     go_on ? loop.stop() : check.arm(kRoomCheck);
   });
   check.arm(rest);

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "history/history.h"
 #include "history/recovery.h"
+#include "journal/care/copy.h"
 #include "journal/disk_log.h"
 #include "server/accounts/tokens.h"
 #include "server/api/api.h"
@@ -58,19 +59,22 @@ class Server {
       : options_(options),
         lifetime_(lifetime),
         journal_(writer.journal()),
+        cutter_(writer),
         log_(std::move(writer), [this](Task task) { loop_.post(std::move(task)); }),
         scheduler_(system_clock(), log_, std::move(recovered.state), recovered.head,
                    lifetime.journal_failure ? Reason::journal_failed : Reason::server_down),
         sessions_(scheduler_, system_clock(), options.executor_expiry),
         history_(journal_),
-        snapshotter_(loop_, scheduler_, options.data,
-                     {options.snapshot_bytes, recovered.snapshot_bytes, recovered.journal_bytes}) {}
+        snapshotter_(
+            loop_, scheduler_, options.data, options.retention,
+            {options.snapshot_bytes, recovered.snapshot_bytes, recovered.journal_bytes, recovered.snapshot_elapsed}) {}
 
   Result<> run() {
     // First, so that a port in use is refused before the journal says that a server started.
     RETICK_TRY(listen());
     RETICK_TRY(start());
     const std::jthread indexing = start_indexing(journal_);
+    const std::jthread pruning = start_pruning(loop_, scheduler_, cutter_, options_.retention);
     const Signal terminate(loop_, SIGTERM, [this] { stop(); });
     const Signal interrupt(loop_, SIGINT, [this] { stop(); });
     keep_alive_.arm(ExecutorSessions::kKeepAliveInterval);
@@ -152,6 +156,7 @@ class Server {
   Result<> outcome_;
   Loop loop_;
   Journal journal_;
+  JournalCutter cutter_;
   DiskLog log_;
   Scheduler scheduler_;
   ExecutorSessions sessions_;
@@ -166,6 +171,15 @@ class Server {
   Timer keep_alive_{loop_, [this] { keep_alive(); }};
   BeforeSleep turn_end_{loop_, [this] { end_turn(); }};
 };
+
+Result<> make_room(const ServerOptions& options) {
+  if (!options.retention.archive.empty()) RETICK_TRY(make_private_folder(options.retention.archive));
+  use_ballast_if_needed(options.data, options.retention);
+  const Result<bool> shrunk = shrink_journal(options.data, options.retention.journal_file_max());
+  if (!shrunk) spdlog::warn("the journal's file stays larger than its budget: {}", shrunk.error().message);
+  if (shrunk == true) spdlog::info("shrank the journal's file to fit its budget");
+  return {};
+}
 
 Result<> recover_and_serve(const ServerOptions& options, Lifetime& lifetime) {
   Result<JournalWriter> writer = JournalWriter::open(options.data);
@@ -183,6 +197,7 @@ Result<> serve(const ServerOptions& options) {
   RETICK_TRY(address);
   raise_descriptor_limit();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a failed write, like a full disk.
+  RETICK_TRY(make_room(options));
   Lifetime lifetime{*address};
   for (Millis rest = kRestMin;; rest = std::min(2 * rest, kRestMax)) {
     // After a failed commit, all that memory had beyond the disk is dropped.

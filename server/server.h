@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "server/storage/budget.h"
 
 namespace retick {
 
@@ -19,6 +20,7 @@ struct ServerOptions {
   std::uint32_t slow_pool = 4'096;
   // The least that the journal grows between snapshots.
   std::uint64_t snapshot_bytes = 32 << 20;
+  Retention retention;
   // Called once, with the server's URL, when it is ready and its token files exist.
   std::function<void(const std::string& url)> on_ready;
 };

@@ -1,7 +1,9 @@
 #include "base/time_text.h"
+#include "base/utf8.h"
 #include "base/version.h"
 #include "server/api/handlers.h"
 #include "server/commands/job_keys.h"
+#include "server/storage/status.h"
 
 namespace retick::api {
 namespace {
@@ -11,6 +13,20 @@ constexpr Millis kCommitLagMax{2'000};
 json::object pool_json(const State& state, Pool pool) {
   const auto index = static_cast<std::size_t>(pool);
   return {{"used", state.pool_use[index]}, {"size", state.settings.pool_sizes[index]}};
+}
+
+json::value text_or_null(std::string_view text) { return text.empty() ? json::value() : json::value(to_utf8(text)); }
+
+json::object storage_json() {
+  const StorageStatus status = storage_status();
+  return {{"since", text_or_null(status.since ? format_instant(*status.since) : "")},
+          {"first_seq", status.first},
+          {"bytes", status.bytes},
+          {"free_bytes", status.free_bytes},
+          {"retention_size", status.retention.size},
+          {"retention_age", format_duration(status.retention.age)},
+          {"archive", text_or_null(status.retention.archive.native())},
+          {"problem", text_or_null(status.problem)}};
 }
 
 Millis commit_lag(const Call& call) { return std::chrono::floor<Millis>(call.services.scheduler.commit_lag()); }
@@ -34,6 +50,7 @@ Admitted<> get_status(Call& call) {
              {"executors", {{"connected", connected}, {"known", state.executors.size()}}},
              {"open_runs", state.runs.size()},
              {"pools", {{"fast", pool_json(state, Pool::fast)}, {"slow", pool_json(state, Pool::slow)}}},
+             {"storage", storage_json()},
              {"journal", {{"seq", head.seq}, {"epoch", head.epoch}, {"commit_lag_ms", commit_lag(call).count()}}}}));
 }
 

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "base/version.h"
+#include "journal/crash_guard.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/framework/help.h"
 #include "tools/cli/framework/output.h"
@@ -17,6 +18,7 @@ std::vector<Command> all_commands() {
   std::ranges::move(history_commands(), std::back_inserter(commands));
   commands.insert(commands.end(),
                   {replay_command(), next_command(), group_command(), calendar_command(), token_command()});
+  std::ranges::move(storage_commands(), std::back_inserter(commands));
   return commands;
 }
 
@@ -60,6 +62,7 @@ int run(std::span<char* const> words) {
 }  // namespace retick::cli
 
 int main(int count, char** words) {
+  retick::report_crashes_in_the_journal();
   try {
     return retick::cli::run(std::span(words, count).subspan(1));
   } catch (const std::exception& error) {

@@ -19,6 +19,7 @@ Command status_command();
 Command next_command();
 Command replay_command();
 std::vector<Command> history_commands();
+std::vector<Command> storage_commands();
 
 // Below `executor` and `job`.
 std::vector<Command> executor_admin_commands();

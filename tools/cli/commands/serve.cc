@@ -35,6 +35,10 @@ Outcome<ServerOptions> server_options(const Arguments& arguments) {
   options.fast_pool = arguments.number("fast-pool", options.fast_pool);
   options.slow_pool = arguments.number("slow-pool", options.slow_pool);
   options.snapshot_bytes = arguments.number("snapshot-bytes", options.snapshot_bytes);
+  options.retention.age = arguments.duration("retention-age", options.retention.age);
+  options.retention.size = arguments.number("retention-size", options.retention.size);
+  if (!arguments.text("archive").empty())
+    options.retention.archive = std::filesystem::absolute(arguments.text("archive"));
   return options;
 }
 
@@ -74,6 +78,11 @@ Command serve_command() {
                        Type::duration, 1'000, kDayMs},
                       {"fast-pool", "N", "Unanswered dispatches at once (default 65536)", Type::number, 1},
                       {"slow-pool", "N", "The same for jobs that are answered slowly (default 4096)", Type::number, 1},
+                      {"retention-age", "DURATION", "How long history is kept (default 30d)", Type::duration, 1'000,
+                       36'500 * kDayMs},
+                      {"retention-size", "SIZE", "How large the data folder may grow (default 10GiB)", Type::size,
+                       Retention::kSizeMin, std::uint64_t{1} << 40U},
+                      {"archive", "DIR", "Where history is written, as exports, before it is pruned"},
                       {"snapshot-bytes", "SIZE", "The journal's least growth between snapshots (default 32MiB)",
                        Type::size, 1, std::uint64_t{1} << 40U},
                       kLogLevelOption},
