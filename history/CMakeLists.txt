@@ -1,1 +1,1 @@
-retick_library(history PUBLIC retick::engine retick::journal Boost::json PRIVATE PkgConfig::xxhash)
+retick_library(history PUBLIC retick::engine retick::journal Boost::json PRIVATE PkgConfig::xxhash OpenSSL::Crypto)

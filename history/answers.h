@@ -9,11 +9,17 @@ namespace retick::history {
 // A page ends early once the users' texts in it come to this much.
 inline constexpr std::size_t kPageTextMax = 16U << 20U;
 
+// When the base is from, or null if nothing was pruned.
+boost::json::value kept_since_json(const Reading& reading);
+
 JsonObject answer_runs(const Reading& reading, const RunsQuery& query);
 JsonObject answer_run(const Reading& reading, RunId id);
 RunOutput answer_output(const Reading& reading, RunId id);
 JsonObject answer_activity(const Reading& reading, Instant since, Instant until);
 JsonObject answer_audit(const Reading& reading, const AuditQuery& query);
 JsonObject answer_why(const Reading& reading, const WhyQuery& query);
+JsonObject answer_slots(const Reading& reading, const SlotsQuery& query);
+JsonObject answer_missed(const Reading& reading, const MissedQuery& query);
+JsonObject answer_digest(const Reading& reading, const DigestQuery& query);
 
 }  // namespace retick::history

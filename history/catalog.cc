@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "base/utf8.h"
+#include "base/quote.h"
+#include "base/time_text.h"
 
 namespace retick::history {
 namespace {
@@ -38,25 +39,46 @@ std::vector<Id> ids_named(const Reading& reading, Traits kinds, std::string_view
     return true;
   });
   if (ids.empty() || name.empty()) {
-    throw QueryFailed{{.kind = QueryError::Kind::not_found,
-                       .message = fmt::format("no {} was ever named \"{}\"", noun, printable(cut_utf8(name, 200)))}};
+    const Base& base = reading.base();
+    throw QueryFailed{
+        {.kind = QueryError::Kind::not_found,
+         .message = base.exists() ? fmt::format("no {} was named {} since {}, and what came before is no longer kept",
+                                                noun, quote(name), format_instant(base.state.now()))
+                                  : fmt::format("no {} was ever named {}", noun, quote(name))}};
   }
   sort_unique(ids);
   return ids;
 }
 
-Zone zone_of(const command::SetZone& set) {
-  std::vector<OffsetChange> changes;
-  for (const command::Offset& offset : view(set.offsets())) changes.push_back({offset.at_s(), offset.offset_s()});
-  return Zone(std::move(changes));
+// What the search finds, which is read only the first time that the key is asked for.
+template <typename Memory>
+const Memory::mapped_type& recall(Memory& memory, const auto& key, const Reading& reading, const Search& search) {
+  if (const auto known = memory.find(key); known != memory.end()) return known->second;
+  auto& found = memory[typename Memory::key_type(key)];
+  reading.find(search, [&](const Record& record) {
+    found.emplace_back(record);
+    return true;
+  });
+  return found;
 }
 
 }  // namespace
 
-const Definition* JobStory::definition_at(Seq seq) const {
-  const std::size_t count = count_until(definitions, seq);
-  return count > 0 ? &definitions[count - 1] : nullptr;
+ZoneTable::ZoneTable(const Record& record) : Kept(record) {
+  std::vector<OffsetChange> changes;
+  for (const command::Offset& offset : view(body<command::SetZone>().offsets())) {
+    changes.push_back({offset.at_s(), offset.offset_s()});
+  }
+  zone = std::make_shared<Zone>(std::move(changes));
 }
+
+CalendarVersion::CalendarVersion(const Record& record) : Kept(record) {
+  if (const auto* set = event.as<command::SetCalendar>()) {
+    days = std::make_shared<Calendar>(copy_of(set->excluded()), copy_of(set->extra()));
+  }
+}
+
+const Definition* JobStory::definition_at(Seq seq) const { return last_until(definitions, seq); }
 
 const Kept* JobStory::pause_at(Seq seq) const {
   const std::size_t count = count_until(pauses, seq);
@@ -67,19 +89,35 @@ void Catalog::load_jobs(std::vector<JobId> ids) {
   std::erase_if(ids, [&](JobId id) { return !jobs_.try_emplace(id, JobStory{.id = id}).second; });
   if (ids.empty()) return;
   std::ranges::sort(ids);
-  const Index& index = reading_.index();
-  const auto may_be_in = [&](std::size_t number) {
-    const Bounds<std::uint32_t> changed = index[number].changed_jobs;
-    std::vector<Subject> subjects;
-    for (auto id = std::ranges::lower_bound(ids, JobId{changed.low}); id != ids.end() && *id <= JobId{changed.high};) {
-      subjects.push_back(subject(*id++));
-    }
-    return index.may_hold(number, subjects, kJobChanges);
-  };
-  reading_.find({.kinds = kJobChanges, .may_be_in = may_be_in}, [&](const Record& record) {
+  const Visitor add = [&](const Record& record) {
     if (const JobId id = ids_of(record.event).job; std::ranges::binary_search(ids, id)) add_change(jobs_[id], record);
     return true;
+  };
+  for (const JobId id : ids) reading_.base().visit(kJobChanges, id, {}, add);
+  const auto may_be_in = [&](std::size_t number) {
+    const Bounds<std::uint32_t> changed = reading_.index()[number].changed_jobs;
+    const auto id = std::ranges::lower_bound(ids, JobId{changed.low});
+    return id != ids.end() && *id <= JobId{changed.high};
+  };
+  reading_.find({.kinds = kJobChanges,
+                 .job = ids.size() == 1 ? ids.front() : JobId::none,
+                 .first = reading_.base().seq() + 1,
+                 .may_be_in = may_be_in},
+                add);
+}
+
+std::vector<JobId> Catalog::load_all_jobs() {
+  std::map<JobId, JobStory> all;
+  reading_.find({.kinds = kJobChanges}, [&](const Record& record) {
+    const JobId id = ids_of(record.event).job;
+    add_change(all.try_emplace(all.end(), id, JobStory{.id = id})->second, record);
+    return true;
   });
+  std::vector<JobId> ids;
+  ids.reserve(all.size());
+  for (const auto& [id, story] : all) ids.push_back(id);
+  jobs_.merge(all);
+  return ids;
 }
 
 const JobStory& Catalog::job(JobId id) {
@@ -93,6 +131,10 @@ std::vector<JobId> Catalog::jobs_named(std::string_view name) const {
 
 std::vector<ExecutorId> Catalog::executors_named(std::string_view name) const {
   return ids_named(reading_, kTraits<command::Register>, name, &Ids::executor, "executor");
+}
+
+std::vector<GroupId> Catalog::groups_named(std::string_view name) const {
+  return ids_named(reading_, kTraits<command::AddGroup>, name, &Ids::group, "group");
 }
 
 Names Catalog::names_at(Seq seq) {
@@ -114,6 +156,7 @@ std::string Catalog::group_name(GroupId id) {
 }
 
 std::string Catalog::executor_name(ExecutorId id) {
+  if (const Executor* known = reading_.base().state.executors.find(id)) return known->name;
   const Index& index = reading_.index();
   const Subject wanted = subject(id);
   constexpr Traits kRegister = kTraits<command::Register>;
@@ -127,18 +170,47 @@ std::string Catalog::executor_name(ExecutorId id) {
   return executors_[id];
 }
 
-const Zone& Catalog::zone_at(std::string_view name, Seq seq) {
-  static const Zone utc({OffsetChange{}});
-  if (name.empty()) return utc;
-  auto known = zones_.find(name);
-  if (known == zones_.end()) {
-    known = zones_.try_emplace(std::string(name)).first;
-    for (const Kept& set : reading_.find_all({.kinds = kTraits<command::SetZone>, .name = name})) {
-      known->second.push_back({set.seq, zone_of(set.body<command::SetZone>())});
-    }
+const std::shared_ptr<const Zone>& Catalog::zone_at(std::string_view name, Seq seq) {
+  static const auto utc = std::make_shared<const Zone>(std::vector{OffsetChange{}});
+  if (name.empty() || zone_tables(name).empty()) return utc;
+  const ZoneTable* table = last_until(zone_tables(name), seq);
+  return (table != nullptr ? *table : zone_tables(name).front()).zone;
+}
+
+const std::vector<ZoneTable>& Catalog::zone_tables(std::string_view name) {
+  return recall(zones_, name, reading_, {.kinds = kTraits<command::SetZone>, .name = name});
+}
+
+const std::vector<CalendarVersion>& Catalog::calendar_versions(std::string_view name) {
+  return recall(calendars_, name, reading_,
+                {.kinds = kTraits<command::SetCalendar, command::RemoveCalendar>, .name = name});
+}
+
+const std::vector<Kept>& Catalog::group_pauses(GroupId group) {
+  return recall(group_pauses_, group, reading_, {.kinds = kTraits<command::PauseGroup>, .group = group});
+}
+
+const std::vector<Kept>& Catalog::events_of(Traits rare_kinds) {
+  return recall(events_, rare_kinds, reading_, {.kinds = rare_kinds});
+}
+
+const std::vector<Kept>& Catalog::steps_back() {
+  if (steps_back_) return *steps_back_;
+  std::ranges::copy_if(gaps(), std::back_inserter(steps_back_.emplace()), [](const Kept& kept) {
+    return kept.body<event::Gap>().to_ms() < kept.body<event::Gap>().from_ms();
+  });
+  return *steps_back_;
+}
+
+const Cron* Catalog::cron_of(const Definition& definition) {
+  if (definition.spec().schedule() != ScheduleKind::cron) return nullptr;
+  const std::string_view text = view(definition.spec().cron());
+  if (const auto known = crons_.find(text); known != crons_.end()) return &known->second;
+  const Result<Cron> cron = Cron::parse(text);
+  if (!cron) {
+    throw QueryFailed{{.message = fmt::format("event {} cannot be read: {}", definition.seq, cron.error().message)}};
   }
-  const std::vector<ZoneTable>& tables = known->second;
-  return tables.empty() ? utc : tables[std::max<std::size_t>(count_until(tables, seq), 1) - 1].zone;
+  return &crons_.emplace(text, *cron).first->second;
 }
 
 }  // namespace retick::history

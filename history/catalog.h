@@ -2,11 +2,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/schedule/zone.h"
+#include "engine/schedule/schedule.h"
 #include "history/names.h"
 #include "history/reading.h"
 #include "schemas/job_generated.h"
@@ -36,29 +37,58 @@ struct JobStory {
   bool removed_at(Seq seq) const { return removal && removal->seq <= seq; }
 };
 
+// The last of the items, which are in order, that is at or before `seq`; null if there is none.
+template <typename Item>
+const Item* last_until(const std::vector<Item>& items, Seq seq) {
+  const auto later = std::ranges::upper_bound(items, seq, {}, &Item::seq);
+  return later != items.begin() ? &*std::prev(later) : nullptr;
+}
+
 // A SetZone.
-struct ZoneTable {
-  Seq seq = 0;
-  Zone zone;
+struct ZoneTable : Kept {
+  explicit ZoneTable(const Record& record);
+  std::shared_ptr<const Zone> zone;
+};
+
+// A SetCalendar, or a RemoveCalendar, which has no days.
+struct CalendarVersion : Kept {
+  explicit CalendarVersion(const Record& record);
+  std::shared_ptr<const Calendar> days;
 };
 
 class Catalog {
  public:
   explicit Catalog(const Reading& reading) : reading_(reading) {}
 
+  const Base& base() const { return reading_.base(); }
+
   // Reads what job() will be asked for in one pass, which is far quicker than one by one.
   void load_jobs(std::vector<JobId> ids);
   const JobStory& job(JobId id);
+  // Of all that the history knows, in order.
+  std::vector<JobId> load_all_jobs();
 
   // All that ever had the name, oldest first. Throws QueryFailed if there is none.
   std::vector<JobId> jobs_named(std::string_view name) const;
   std::vector<ExecutorId> executors_named(std::string_view name) const;
+  std::vector<GroupId> groups_named(std::string_view name) const;
 
   // Valid for as long as the Catalog is.
   Names names_at(Seq seq);
 
   // The journal's table for the zone: the earliest if it had none by then, and UTC if it never had one.
-  const Zone& zone_at(std::string_view name, Seq seq);
+  const std::shared_ptr<const Zone>& zone_at(std::string_view name, Seq seq);
+
+  // Each is in order.
+  const std::vector<ZoneTable>& zone_tables(std::string_view name);
+  const std::vector<CalendarVersion>& calendar_versions(std::string_view name);
+  const std::vector<Kept>& group_pauses(GroupId group);  // Each PauseGroup.
+  const std::vector<Kept>& events_of(Traits rare_kinds);
+  const std::vector<Kept>& gaps() { return events_of(kTraits<event::Gap>); }
+  const std::vector<Kept>& steps_back();  // Each Gap of a clock that went back.
+
+  // Null unless the definition's schedule is a cron.
+  const Cron* cron_of(const Definition& definition);
 
  private:
   std::string group_name(GroupId id);
@@ -69,6 +99,11 @@ class Catalog {
   std::map<GroupId, std::string> groups_;
   std::map<ExecutorId, std::string> executors_;
   std::map<std::string, std::vector<ZoneTable>, std::less<>> zones_;
+  std::map<std::string, std::vector<CalendarVersion>, std::less<>> calendars_;
+  std::map<GroupId, std::vector<Kept>> group_pauses_;
+  std::map<Traits, std::vector<Kept>> events_;
+  std::optional<std::vector<Kept>> steps_back_;
+  std::map<std::string, Cron, std::less<>> crons_;
 };
 
 }  // namespace retick::history

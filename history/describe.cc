@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "history/job_json.h"
 #include "history/kinds.h"
-#include "history/reading.h"
+#include "history/record.h"
 
 namespace retick {
 

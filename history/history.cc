@@ -9,22 +9,30 @@ namespace retick {
 using namespace history;
 
 struct History::Parts {
-  Parts(const Journal& of, HistoryProgress listener) : journal(of), index(of), progress(std::move(listener)) {}
+  Parts(const Journal& of, HistoryProgress progress) : journal(of), index(of), watch{std::move(progress)} {}
 
+  // A prune takes batches from under a reader, which then begins again from the new base.
   template <typename T, typename... Parameters>
   Answer<T> ask(T (*answer)(const Reading&, Parameters...), std::type_identity_t<Parameters>... arguments) {
-    Result<Index> current = index.current();
-    if (!current) return std::unexpected(QueryError{.message = current.error().message});
-    try {
-      return answer(Reading(journal, std::move(*current)), arguments...);
-    } catch (const QueryFailed& failed) {
-      return std::unexpected(failed.error);
+    constexpr int kAttemptsMax = 4;
+    for (int attempt = 1;; ++attempt) {
+      const Result<JournalStart> start = journal.start();
+      try {
+        Result<Index> current = index.current(watch);
+        if (!current) throw QueryFailed{{.message = current.error().message}};
+        return answer(Reading(journal, std::move(*current), watch, is_copy), arguments...);
+      } catch (const QueryFailed& failed) {
+        const bool was_pruned =
+            failed.error.kind == QueryError::Kind::damaged && start && journal.start().value_or(*start) != *start;
+        if (!was_pruned || attempt == kAttemptsMax) return std::unexpected(failed.error);
+      }
     }
   }
 
   Journal journal;
   IndexCache index;
-  HistoryProgress progress;
+  Watch watch;
+  bool is_copy = false;
 };
 
 History::History(const Journal& journal, HistoryProgress progress)
@@ -36,7 +44,9 @@ History::~History() = default;
 Result<History> History::open(const std::filesystem::path& data, HistoryProgress progress) {
   const Result<Journal> journal = Journal::open(data);
   RETICK_TRY(journal);
-  return History(*journal, std::move(progress));
+  History history(*journal, std::move(progress));
+  history.parts_->is_copy = journal->folder().empty() || is_backup(data);
+  return history;
 }
 
 Answer<JsonObject> History::runs(const RunsQuery& query) const { return parts_->ask(answer_runs, query); }
@@ -44,6 +54,10 @@ Answer<JsonObject> History::run(RunId id) const { return parts_->ask(answer_run,
 Answer<RunOutput> History::output(RunId id) const { return parts_->ask(answer_output, id); }
 Answer<JsonObject> History::audit(const AuditQuery& query) const { return parts_->ask(answer_audit, query); }
 Answer<JsonObject> History::why(const WhyQuery& query) const { return parts_->ask(answer_why, query); }
+Answer<JsonObject> History::slots(const SlotsQuery& query) const { return parts_->ask(answer_slots, query); }
+Answer<JsonObject> History::missed(const MissedQuery& query) const { return parts_->ask(answer_missed, query); }
+Answer<JsonObject> History::digest(const DigestQuery& query) const { return parts_->ask(answer_digest, query); }
+void History::stop() { parts_->watch.stopped = true; }
 
 Answer<JsonObject> History::activity(Instant since, Instant until) const {
   return parts_->ask(answer_activity, since, until);

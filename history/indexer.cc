@@ -1,8 +1,10 @@
 #include "history/indexer.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "history/base.h"
 #include "history/index/index_file.h"
 
 namespace retick {
@@ -14,6 +16,8 @@ namespace {
 // What one call does at most.
 constexpr std::size_t kBlocksBuiltMax = 64;
 constexpr std::size_t kFiltersCheckedMax = 4'096;
+// At most one byte in this many is of pruned blocks.
+constexpr std::uint64_t kPrunedShareMax = 4;
 
 }  // namespace
 
@@ -23,7 +27,8 @@ class Indexer::Writer {
       : journal_(std::move(journal)), path_(index_file(journal_.folder())), block_weight_(block_weight) {}
 
   Result<bool> catch_up() {
-    if (!file_) RETICK_TRY(open());
+    RETICK_LET(start, journal_.start());
+    if (!file_ || start.head.seq != stored_.origin.last) RETICK_TRY(open());
     if (checked_ < stored_.blocks.size()) return check_filters();
     const Result<JournalHead> head = journal_.head();
     RETICK_TRY(head);
@@ -41,12 +46,35 @@ class Indexer::Writer {
   Result<> open() {
     Fd file(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
     if (!file) return fail_errno("open", path_);
-    stored_ = {};
+    RETICK_LET(base, current_base(journal_, nullptr));
+    file_ = Fd();
+    stored_ = {.origin = Block::before(base->head, base->state.last_run)};
     stored_.load(file, journal_);
     RETICK_TRY(truncate(file, stored_.size));
+    // Not at every prune, or copying would cost more than indexing.
+    const std::uint64_t pruned = stored_.blocks.empty() ? stored_.size : stored_.blocks.front().record_at;
+    if (pruned > stored_.size / kPrunedShareMax) {
+      RETICK_TRY(cut_off(file, pruned));
+      return open();
+    }
     builder_ = BlockBuilder(stored_.last_block());
     checked_ = 0;
     file_ = std::move(file);
+    return {};
+  }
+
+  // Readers that have the file open go on with the old one.
+  Result<> cut_off(const Fd& file, std::uint64_t pruned) const {
+    const std::filesystem::path shorter_path = path_.string() + ".new";
+    const Fd shorter(::open(shorter_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    if (!shorter) return fail_errno("create", shorter_path);
+    for (auto from = static_cast<off_t>(pruned); std::cmp_less(from, stored_.size);) {
+      if (::sendfile(shorter.get(), file.get(), &from, stored_.size - from) > 0) continue;
+      const auto failure = fail_errno("write", shorter_path);
+      ::unlink(shorter_path.c_str());
+      return failure;
+    }
+    if (::rename(shorter_path.c_str(), path_.c_str()) != 0) return fail_errno("replace", path_);
     return {};
   }
 
@@ -60,11 +88,11 @@ class Indexer::Writer {
     return true;
   }
 
-  // Readers get past a damaged filter by reading its block. Building it again spares them that.
+  // Readers get past a damaged filter or excerpt by reading its block. Building it again spares them that.
   Result<bool> check_filters() {
     for (const std::size_t end = std::min(stored_.blocks.size(), checked_ + kFiltersCheckedMax); checked_ < end;
          ++checked_) {
-      if (filter_is_intact(file_, stored_.blocks[checked_])) continue;
+      if (is_intact(file_, stored_.blocks[checked_])) continue;
       RETICK_TRY(truncate(file_, stored_.blocks[checked_].record_at));
       return start_again();
     }

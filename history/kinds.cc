@@ -32,7 +32,7 @@ const std::vector<NamedKind>& named_kinds() {
 }
 
 Traits kinds_named(std::string_view name) {
-  if (name == "command") return kAllKinds & ~((Traits{1} << kKindCount) - 1);
+  if (name == "command") return kCommands;
   const auto found = std::ranges::find(named_kinds(), name, &NamedKind::name);
   return found != named_kinds().end() ? found->trait : 0;
 }

@@ -20,6 +20,12 @@ namespace {
 
 constexpr std::uint64_t kNumberMax = std::numeric_limits<std::uint64_t>::max();
 
+constexpr std::array kMissedReasons{
+    Reason::server_down, Reason::server_stalled, Reason::journal_stalled, Reason::journal_failed, Reason::restored,
+    Reason::held,        Reason::clock_step,     Reason::overloaded,      Reason::no_executor,    Reason::overlap,
+    Reason::queue_full,  Reason::replaced,       Reason::killed,          Reason::paused,         Reason::group_paused,
+    Reason::edited,      Reason::removed};
+
 std::string shown(std::string_view text) { return printable(cut_utf8(text, 80)); }
 
 // Reads keys one by one, and keeps the first error.
@@ -102,13 +108,23 @@ class FieldReader {
   std::optional<QueryError> error_;
 };
 
-void read_list(FieldReader& reader, ListQuery& query, Instant now) {
-  const std::string zone = reader.zone();
+// Returns the zone.
+std::string read_period(FieldReader& reader, auto& query, Instant now) {
+  std::string zone = reader.zone();
   query.since = reader.time("since", query.since, zone, now);
   query.until = reader.time("until", query.until, zone, now);
   if (query.until < query.since) reader.refuse("until", "is before since");
-  query.limit = reader.number("limit", reader.text("limit"), kPageSizeDefault, kPageSizeMax,
-                              fmt::format("a number from 1 to {}", kPageSizeMax));
+  return zone;
+}
+
+std::size_t read_limit(FieldReader& reader) {
+  return reader.number("limit", reader.text("limit"), kPageSizeDefault, kPageSizeMax,
+                       fmt::format("a number from 1 to {}", kPageSizeMax));
+}
+
+void read_list(FieldReader& reader, ListQuery& query, Instant now) {
+  read_period(reader, query, now);
+  query.limit = read_limit(reader);
 }
 
 std::uint64_t read_cursor(FieldReader& reader, std::string_view text) {
@@ -161,6 +177,52 @@ Answer<WhyQuery> WhyQuery::parse(const QueryFields& fields, Instant now) {
                                 .at = reader.required("at", "a time such as \"2027-01-05 02:00\""),
                                 .zone = reader.zone(),
                                 .now = now});
+}
+
+Answer<SlotsQuery> SlotsQuery::parse(const QueryFields& fields, Instant now) {
+  FieldReader reader(fields);
+  SlotsQuery query{.job = reader.required("job", "the name of a job"),
+                   .since = reader.text("since"),
+                   .until = reader.text("until"),
+                   .zone = reader.zone(),
+                   .now = now,
+                   .limit = read_limit(reader),
+                   .cursor = read_cursor(reader, reader.text("cursor"))};
+  const std::string fold = reader.text("fold");
+  query.fold = fold != "false";
+  if (query.fold && !fold.empty() && fold != "true") {
+    reader.refuse("fold", fmt::format("\"{}\" is neither true nor false", shown(fold)));
+  }
+  return reader.finish(std::move(query));
+}
+
+Answer<MissedQuery> MissedQuery::parse(const QueryFields& fields, Instant now) {
+  FieldReader reader(fields);
+  MissedQuery query;
+  query.job = reader.text("job");
+  query.group = reader.text("group");
+  query.reasons = reader.list("reason");
+  for (const std::string& reason : query.reasons) {
+    if (std::ranges::count(kMissedReasons, reason, EnumNameReason) > 0) continue;
+    reader.refuse("reason", fmt::format("\"{}\" is not a reason for missing a slot; use {}", shown(reason),
+                                        fmt::join(kMissedReasons | std::views::transform(EnumNameReason), ", ")));
+  }
+  query.zone = read_period(reader, query, now);
+  query.now = now;
+  query.limit = read_limit(reader);
+  query.cursor = read_cursor(reader, reader.text("cursor"));
+  return reader.finish(std::move(query));
+}
+
+Answer<DigestQuery> DigestQuery::parse(const QueryFields& fields, Instant now) {
+  FieldReader reader(fields);
+  DigestQuery query;
+  read_period(reader, query, now);
+  query.check = reader.text("check");
+  if (!query.check.empty() && (query.since != Instant::min() || query.until != kNever)) {
+    reader.refuse("check", "the line has its own range; leave out since and until");
+  }
+  return reader.finish(std::move(query));
 }
 
 Answer<RunId> parse_run_id(std::string_view field, std::string_view text) {

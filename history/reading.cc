@@ -19,11 +19,6 @@ bool matches(const Record& record, const Search& search) {
 
 }  // namespace
 
-Kept::Kept(const Record& record) : Record(record), body_(record.event.body), text_(record.event.text) {
-  event.body = body_.view();
-  event.text = text_.view();
-}
-
 // Says whether `each` wants more.
 bool Reading::read(Seq first, Seq last, Traits kinds, const auto& each) const {
   BatchCursor cursor = journal_.forwards(first, last);
@@ -43,22 +38,50 @@ bool Reading::read(Seq first, Seq last, Traits kinds, const auto& each) const {
   return more;
 }
 
+// One that the index cannot give is made afresh.
+bool Reading::read_excerpt(std::size_t number, Excerpt which, Traits kinds, const Visitor& each) const {
+  std::optional<ExcerptWords> words = index_.excerpt(number, which);
+  if (!words) {
+    ExcerptBuilder builder;
+    read(index_[number].first, index_[number].last, kAllKinds, [&](const Record& record) {
+      builder.add(record);
+      return true;
+    });
+    words = std::move(builder.build()[std::to_underlying(which)]);
+  }
+  return visit_excerpt(*words, kinds, each);
+}
+
 void Reading::read_block(std::size_t number, Traits kinds, const std::function<void(const Record&)>& each) const {
-  read(index_[number].first, index_[number].last, kinds, [&](const Record& record) {
+  find_in(number, {.kinds = kinds}, [&](const Record& record) {
     each(record);
     return true;
   });
 }
 
-bool Reading::find_in(std::size_t number, const Search& search, const std::function<bool(const Record&)>& each) const {
+bool Reading::find_in(std::size_t number, const Search& search, const Visitor& each) const {
   const Seq first = std::max(search.first, index_[number].first);
   const Seq last = std::min(search.last, index_[number].last);
-  if (first > last || !may_be_in(index_, number, search)) return true;
-  return read(first, last, search.kinds,
-              [&](const Record& record) { return !matches(record, search) || each(record); });
+  if (first > last || (!search.from_journal && !may_be_in(index_, number, search))) return true;
+  watch_.pass(number, index_.size());
+  const auto offer = [&](const Record& record) {
+    return record.seq < first || record.seq > last || !matches(record, search) || each(record);
+  };
+  if (search.from_journal) return read(first, last, search.kinds, offer);
+  const Traits kinds = search.kinds & index_[number].traits;
+  if (search.troubles_only || (kinds & ~kRangeKinds) == 0) return read_excerpt(number, Excerpt::troubles, kinds, offer);
+  if ((kinds & ~kRareKinds) == 0) return read_excerpt(number, Excerpt::rare, kinds, offer);
+  return read(first, last, kinds, offer);
 }
 
-void Reading::find(const Search& search, const std::function<bool(const Record&)>& each) const {
+bool Reading::find_in_base(const Search& search, const Visitor& each) const {
+  if (search.first > base().seq() || search.last < base().seq()) return true;
+  return base().visit(search.kinds, search.job, search.name,
+                      [&](const Record& record) { return !matches(record, search) || each(record); });
+}
+
+void Reading::find(const Search& search, const Visitor& each) const {
+  if (!find_in_base(search, each)) return;
   const std::size_t end = std::min(index_.block_of(search.last) + 1, index_.size());
   for (std::size_t number = index_.block_of(search.first); number < end; ++number) {
     if (!find_in(number, search, each)) return;
@@ -85,13 +108,15 @@ std::optional<Kept> Reading::find_first(const Search& search) const {
 
 std::optional<Kept> Reading::find_last(const Search& search) const {
   std::optional<Kept> found;
+  const Visitor keep = [&](const Record& record) {
+    found.emplace(record);
+    return true;
+  };
   const std::size_t begin = index_.block_of(search.first);
   for (std::size_t end = std::min(index_.block_of(search.last) + 1, index_.size()); end > begin && !found; --end) {
-    find_in(end - 1, search, [&](const Record& record) {
-      found.emplace(record);
-      return true;
-    });
+    find_in(end - 1, search, keep);
   }
+  if (!found) find_in_base(search, keep);
   return found;
 }
 

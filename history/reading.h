@@ -6,37 +6,10 @@
 #include <vector>
 
 #include "history/index/index.h"
-#include "history/query.h"
+#include "history/record.h"
+#include "history/watch.h"
 
 namespace retick::history {
-
-// Ends a query from wherever it has got to. History turns it into the answer, so it never leaves this folder.
-struct QueryFailed {
-  QueryError error;
-};
-
-// An event and its place. It is a view.
-struct Record {
-  Seq seq = 0;
-  Instant time;
-  Event event;
-};
-
-// A Record that owns its bytes. Copies share them.
-class Kept : public Record {
- public:
-  explicit Kept(const Record& record);
-
-  template <typename Body>
-  const Body& body() const {
-    RETICK_CHECK(event.as<Body>() != nullptr);
-    return *event.as<Body>();
-  }
-
- private:
-  Bytes body_;
-  Text text_;
-};
 
 // An event is found if it meets every part that is set.
 struct Search {
@@ -44,8 +17,10 @@ struct Search {
   JobId job{};
   GroupId group{};
   std::string_view name;
-  Seq first = 1;
+  Seq first = 1;  // Unless it is above the base, the base's stand-ins are found first.
   Seq last = kLastSeq;
+  bool troubles_only = false;                        // Only what Excerpt::troubles holds.
+  bool from_journal = false;                         // Trusts nothing that the index says of a block but where it lies.
   std::function<bool(std::size_t block)> may_be_in;  // Only saves time: `matches` decides.
   std::function<bool(const Record&)> matches;
 };
@@ -53,31 +28,35 @@ struct Search {
 // Throws QueryFailed if the journal cannot be read.
 class Reading {
  public:
-  Reading(Journal journal, Index index) : journal_(std::move(journal)), index_(std::move(index)) {}
+  Reading(Journal journal, Index index, const Watch& watch, bool is_copy)
+      : journal_(std::move(journal)), index_(std::move(index)), watch_(watch), is_copy_(is_copy) {}
 
+  const Journal& journal() const { return journal_; }
   const Index& index() const { return index_; }
+  const Base& base() const { return index_.base(); }
+  const Watch& watch() const { return watch_; }
+  // An export or a backup: that it ends says nothing about the server.
+  bool is_copy() const { return is_copy_; }
 
   // Calls `each` with the block's events of these kinds, in order.
   void read_block(std::size_t number, Traits kinds, const std::function<void(const Record&)>& each) const;
 
   // In order, for as long as `each` returns true.
-  void find(const Search& search, const std::function<bool(const Record&)>& each) const;
+  void find(const Search& search, const Visitor& each) const;
   std::vector<Kept> find_all(const Search& search) const;
   std::optional<Kept> find_first(const Search& search) const;
   std::optional<Kept> find_last(const Search& search) const;
 
  private:
   bool read(Seq first, Seq last, Traits kinds, const auto& each) const;
-  bool find_in(std::size_t number, const Search& search, const std::function<bool(const Record&)>& each) const;
+  bool read_excerpt(std::size_t number, Excerpt which, Traits kinds, const Visitor& each) const;
+  bool find_in(std::size_t number, const Search& search, const Visitor& each) const;
+  bool find_in_base(const Search& search, const Visitor& each) const;
 
   Journal journal_;
   Index index_;
+  const Watch& watch_;
+  bool is_copy_;
 };
-
-// The root of an event's text, or null if it has none, or it was redacted.
-template <typename Root>
-const Root* text_as(TextView text) {
-  return text.bytes().empty() ? nullptr : verified_root<Root>(text.bytes());
-}
 
 }  // namespace retick::history

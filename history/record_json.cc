@@ -2,6 +2,8 @@
 
 #include <boost/json/value.hpp>
 
+#include <set>
+
 #include "base/time_text.h"
 #include "history/describe.h"
 #include "history/job_json.h"
@@ -47,6 +49,41 @@ void tell_save(JsonObject& out, const JobStory& job, Seq seq, Catalog& catalog) 
   out["message"] = message;
 }
 
+// "+2027-01-05 -2027-01-06"
+std::string days_changed(const json::value& change) {
+  std::string text;
+  for (const auto& [sign, in, not_in] : {std::tuple('+', "new", "old"), std::tuple('-', "old", "new")}) {
+    const json::array& others = change.at(not_in).as_array();
+    const std::set<std::string_view> known = [&] {
+      std::set<std::string_view> days;
+      for (const json::value& day : others) days.insert(day.as_string());
+      return days;
+    }();
+    for (const json::value& day : change.at(in).as_array()) {
+      if (!known.contains(day.as_string())) text += fmt::format(" {}{}", sign, std::string_view(day.as_string()));
+    }
+  }
+  return shown_in_line(json::value(text));
+}
+
+JsonObject days_json(const Event& event) {
+  JsonObject fields = describe_event(event);
+  const auto days = [&](const char* key) { return fields.contains(key) ? std::move(fields[key]) : json::array(); };
+  return {{"exclude", days("exclude")}, {"extra", days("extra")}};
+}
+
+void tell_calendar(JsonObject& out, const Record& record, Catalog& catalog) {
+  const CalendarVersion* before = last_until(catalog.calendar_versions(name_of(record.event)), record.seq - 1);
+  if (before == nullptr || before->days == nullptr) return;
+  JsonObject changes = changes_between(days_json(before->event), days_json(record.event));
+  const char* separator = ": ";
+  for (const auto& [key, change] : changes) {
+    out["message"].as_string() +=
+        fmt::format("{}{}{}", std::exchange(separator, ", "), std::string_view(key), days_changed(change));
+  }
+  out["changes"] = std::move(changes);
+}
+
 }  // namespace
 
 JsonObject record_json(const Record& record, Catalog& catalog) {
@@ -56,6 +93,10 @@ JsonObject record_json(const Record& record, Catalog& catalog) {
   }
   if (const auto* save = record.event.as<command::SaveJob>())
     tell_save(out, catalog.job(save->job()), record.seq, catalog);
+  if ((trait(record.event) & kTraits<command::SetCalendar, command::RemoveCalendar>) != 0) {
+    tell_calendar(out, record, catalog);
+  }
+  if (!record.event.text.empty() && record.event.text.bytes().empty()) out["redacted"] = true;
   return out;
 }
 

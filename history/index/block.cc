@@ -18,6 +18,10 @@ std::uint64_t Block::filter_seed() const {
   return seed ^ (first << 24U);
 }
 
+std::size_t BuiltBlock::bytes() const {
+  return filter.size() * sizeof(FilterLine) + (excerpts ? 8 * ((*excerpts)[0].size() + (*excerpts)[1].size()) : 0);
+}
+
 BlockBuilder::BlockBuilder(const Block& before)
     : block_{.first = before.last + 1,
              .last = before.last,
@@ -41,13 +45,15 @@ Result<bool> BlockBuilder::fill(const Journal& journal, Seq last, std::size_t we
 
 BuiltBlock BlockBuilder::build() const {
   const std::vector<std::pair<Subject, Traits>> subjects(subjects_.begin(), subjects_.end());
-  BuiltBlock built{.block = block_, .filter = make_filter(subjects, block_.filter_seed())};
+  BuiltBlock built{
+      .block = block_, .filter = make_filter(subjects, block_.filter_seed()), .excerpts = excerpts_.build()};
   for (const auto& [minute, counts] : minutes_) built.minutes.push_back(counts);
   return built;
 }
 
 void BlockBuilder::add(const Batch& batch) {
   Instant time = wall_of(batch.events.opening);
+  Seq seq = batch.header.first;
   batch.events.for_each([&](const Event& event) {
     if (const auto* tick = event.as<event::Tick>()) time = wall_of(*tick);
     const auto* closed = event.as<event::Closed>();
@@ -56,6 +62,7 @@ void BlockBuilder::add(const Batch& batch) {
     block_.time.add(to_ms(time));
     add_subjects(event, traits);
     add_fields(event, time);
+    excerpts_.add({seq++, time, event});
   });
   block_.last = batch.header.last();
   block_.chain = batch.header.chain;
@@ -67,6 +74,7 @@ void BlockBuilder::add_subjects(const Event& event, Traits traits) {
   const Ids ids = ids_of(event);
   if (ids.job != JobId::none) subjects_[subject(ids.job)] |= traits;
   if (ids.executor != ExecutorId::none) subjects_[subject(ids.executor)] |= traits;
+  if (ids.job != JobId::none && ids.executor != ExecutorId::none) subjects_[subject(ids.job, ids.executor)] |= traits;
   // The block's own runs need no key: their ids are a range.
   for (const RunId run : {ids.run, ids.trigger}) {
     if (run == RunId::none || run > block_.run_before) continue;

@@ -7,8 +7,10 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <optional>
 #include <vector>
 
+#include "history/index/excerpt.h"
 #include "history/index/filter.h"
 #include "journal/journal.h"
 
@@ -49,6 +51,11 @@ struct Block {
   std::uint32_t open_runs = 0;
   std::uint32_t closing_blocks = 0;  // How many blocks later the last of them closed.
 
+  // What a journal's first block follows.
+  static Block before(const JournalHead& base, RunId last_run) {
+    return {.first = base.seq + 1, .last = base.seq, .chain = base.chain, .last_run = last_run};
+  }
+
   std::uint64_t filter_seed() const;
 };
 
@@ -69,11 +76,14 @@ struct BuiltBlock {
   Block block;
   std::vector<FilterLine> filter;
   std::vector<MinuteCounts> minutes;
+  std::optional<Excerpts> excerpts;
+
+  std::size_t bytes() const;  // Of its filter and excerpts.
 };
 
 class BlockBuilder {
  public:
-  // Of the block after `before`, which for the journal's first is a default Block.
+  // Of the block after `before`.
   explicit BlockBuilder(const Block& before = {});
 
   // Takes the batches that follow, up to the event `last` or until it weighs `weight_max`. Says whether it does.
@@ -97,6 +107,7 @@ class BlockBuilder {
   boost::unordered_flat_map<Subject, Traits> subjects_;
   std::map<std::int64_t, MinuteCounts> minutes_;
   std::vector<event::Closed> earlier_closed_;
+  ExcerptBuilder excerpts_;
 };
 
 }  // namespace retick::history

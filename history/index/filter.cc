@@ -13,19 +13,24 @@ constexpr std::size_t kKeysPerLine = 34;
 constexpr std::size_t kBitsPerKey = 7;
 constexpr std::size_t kLineBits = sizeof(FilterLine::bits) * 8;
 
-// Every run has these, so one key stands for them all, and the key for success implies that one.
-constexpr Traits kRoutine =
-    kTraits<event::Triggered, event::Dispatched, event::Sent, event::Acknowledged, event::Reported, event::Closed>;
-constexpr Traits kRoutineKey = kTraits<event::Triggered>;
+// Every run has the first, and every run that is sent the second. So one key stands for each set, and the key for
+// success implies both.
+constexpr Traits kOfEveryRun = kTraits<event::Triggered, event::Closed>;
+constexpr Traits kOfSentRuns = kTraits<event::Dispatched, event::Sent, event::Acknowledged, event::Reported>;
+constexpr Traits kRoutine = kOfEveryRun | kOfSentRuns;
 constexpr Traits kSuccess = trait(Status::succeeded);
 
+Traits routine_keys(Traits traits) {
+  return ((traits & kOfEveryRun) != 0 ? kTraits<event::Triggered> : 0) |
+         ((traits & kOfSentRuns) != 0 ? kTraits<event::Dispatched> : 0);
+}
+
 Traits keys_to_store(Traits traits) {
-  const bool needs_routine_key = (traits & kRoutine) != 0 && (traits & kSuccess) == 0;
-  return (traits & ~kRoutine) | (needs_routine_key ? kRoutineKey : 0);
+  return (traits & ~kRoutine) | ((traits & kSuccess) == 0 ? routine_keys(traits) : 0);
 }
 
 Traits keys_to_test(Traits traits) {
-  return (traits & ~kRoutine) | ((traits & kRoutine) != 0 ? kRoutineKey | kSuccess : 0);
+  return (traits & ~kRoutine) | routine_keys(traits) | ((traits & kRoutine) != 0 ? kSuccess : 0);
 }
 
 // The finaliser of SplitMix64.

@@ -8,16 +8,19 @@
 #include <span>
 #include <vector>
 
+#include "history/base.h"
 #include "history/index/index_file.h"
+#include "history/watch.h"
 
 namespace retick::history {
 
-// The blocks up to one event. It never changes.
+// The blocks from the base up to one event. It never changes.
 class Index {
  public:
   std::size_t size() const { return stored_->blocks.size() + tail_.size(); }
   const Block& operator[](std::size_t number) const;
-  Seq last() const { return size() == 0 ? 0 : (*this)[size() - 1].last; }
+  const Base& base() const { return *base_; }
+  Seq last() const { return size() == 0 ? base_->seq() : (*this)[size() - 1].last; }
 
   // Of the block that holds the event or opens the run; size() if they are still to come.
   std::size_t block_of(Seq seq) const;
@@ -36,6 +39,9 @@ class Index {
     return may_hold(number, subjects, traits);
   }
 
+  // None if it has to be made from the journal.
+  std::optional<ExcerptWords> excerpt(std::size_t number, Excerpt which) const;
+
   // In no order. A minute can appear more than once.
   std::vector<MinuteCounts> minutes(std::int64_t first, std::int64_t last) const;
 
@@ -47,8 +53,10 @@ class Index {
 
   std::optional<FilterLine> line_for(std::size_t number, Subject subject) const;
 
-  Fd file_;
+  std::shared_ptr<const Base> base_;
+  std::shared_ptr<const Fd> file_;
   std::shared_ptr<const StoredIndex> stored_;
+  std::optional<Block> clipped_;  // What is kept of the first block, if the base lies inside it.
   std::vector<std::shared_ptr<const BuiltBlock>> tail_;
 };
 
@@ -58,17 +66,21 @@ class IndexCache {
   explicit IndexCache(Journal journal) : journal_(std::move(journal)) {}
 
   // Up to where the journal ends now.
-  Result<Index> current();
+  Result<Index> current(const Watch& watch);
 
  private:
-  void load(const Fd& file);
-  Result<> summarise_tail(Seq last);
+  void start_from(std::shared_ptr<const Base> base);
+  void load();
+  void drop_stored_from_tail();
+  Result<> summarise_tail(Seq last, const Watch& watch);
 
   Journal journal_;
   std::mutex mutex_;
-  std::shared_ptr<const StoredIndex> stored_ = std::make_shared<StoredIndex>();
+  std::shared_ptr<const Base> base_;
+  std::shared_ptr<const Fd> file_;  // The one that stored_ is of, even if it has since been replaced.
+  std::shared_ptr<const StoredIndex> stored_;
   std::deque<std::shared_ptr<const BuiltBlock>> full_;  // They follow stored_, and builder_ follows them.
-  std::size_t filter_lines_ = 0;                        // In full_.
+  std::size_t tail_bytes_ = 0;                          // In full_.
   BlockBuilder builder_;
 };
 

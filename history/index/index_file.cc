@@ -10,31 +10,38 @@ namespace retick::history {
 namespace {
 
 // Seeds each record's checksum, so a file of another format is a damaged one. New kinds of event move the traits.
-constexpr std::uint64_t kFormat = (1ULL << 32U) | (kKindCount << 16U) | kFirstStatusBit;
+constexpr std::uint64_t kFormat = (2ULL << 32U) | (kKindCount << 16U) | kFirstStatusBit;
 
 // The runs of one earlier block that close in this one.
 struct Closings {
-  std::uint32_t block = 0;
+  std::uint32_t blocks_back = 0;
   std::uint32_t runs = 0;
   Traits outcomes = 0;
 };
 
-// The minutes, the closings and the filter follow it.
+// The minutes, the closings, the filter and the excerpts follow it.
 struct RecordHeader {
-  std::uint64_t checksum = 0;  // Of all but the filter.
+  std::uint64_t checksum = 0;  // Of itself, the minutes and the closings.
   Block block;
   std::uint32_t minutes = 0;
   std::uint32_t closings = 0;
   std::uint64_t filter_lines = 0;
+  std::array<StoredExcerpt, 2> excerpts;
 };
 static_assert(std::has_unique_object_representations_v<RecordHeader>);
+
+std::uint64_t excerpt_at(const StoredBlock& block, std::size_t number) {
+  std::uint64_t at = block.filter_at + block.filter_lines * sizeof(FilterLine);
+  for (const StoredExcerpt& earlier : std::span(block.excerpts).first(number)) at += 8 * earlier.words;
+  return at;
+}
 
 struct IndexRecord {
   StoredBlock block;
   std::vector<MinuteCounts> minutes;
   std::vector<Closings> closings;
 
-  std::uint64_t end() const { return block.filter_at + block.filter_lines * sizeof(FilterLine); }
+  std::uint64_t end() const { return excerpt_at(block, block.excerpts.size()); }
 };
 
 template <typename T>
@@ -47,6 +54,10 @@ std::uint64_t checksum_of(RecordHeader header, std::string_view minutes, std::st
   std::uint64_t hash = XXH3_64bits_withSeed(&header, sizeof header, kFormat);
   for (const std::string_view part : {minutes, closings}) hash = XXH3_64bits_withSeed(part.data(), part.size(), hash);
   return hash;
+}
+
+StoredExcerpt summary_of(const ExcerptWords& words) {
+  return {words.size(), XXH3_64bits(words.data(), 8 * words.size())};
 }
 
 std::uint64_t size_of(const Fd& file) {
@@ -69,7 +80,8 @@ std::optional<IndexRecord> read_record(const Fd& file, std::uint64_t offset, std
   const std::uint64_t minutes_at = offset + sizeof header;
   const std::uint64_t closings_at = minutes_at + header.minutes * sizeof(MinuteCounts);
   const std::uint64_t filter_at = closings_at + header.closings * sizeof(Closings);
-  IndexRecord record{.block = {header.block, offset, filter_at, static_cast<std::uint32_t>(header.filter_lines)}};
+  IndexRecord record{
+      .block = {header.block, offset, filter_at, static_cast<std::uint32_t>(header.filter_lines), header.excerpts}};
   if (record.end() > file_size) return std::nullopt;
   record.minutes.resize(header.minutes);
   record.closings.resize(header.closings);
@@ -96,7 +108,13 @@ void StoredIndex::load(const Fd& file, const Journal& journal) {
   std::vector<IndexRecord> records;
   Block before = last_block();
   while (auto record = read_record(file, records.empty() ? size : records.back().end(), file_size)) {
-    if (record->block.first != before.last + 1 || record->block.previous != before.chain) break;
+    const bool is_first = blocks.empty() && records.empty();
+    if (is_first && record->block.last <= origin.last) {
+      size = record->end();
+      continue;
+    }
+    const bool follows = record->block.first == before.last + 1 && record->block.previous == before.chain;
+    if (!follows && !(is_first && record->block.first <= origin.last)) break;
     before = record->block;
     records.push_back(std::move(*record));
   }
@@ -106,10 +124,11 @@ void StoredIndex::load(const Fd& file, const Journal& journal) {
   }
   for (const IndexRecord& record : records) {
     for (const Closings& closings : record.closings) {
-      Block& opener = blocks.at(closings.block);
+      if (closings.blocks_back > blocks.size()) continue;
+      Block& opener = blocks.at(blocks.size() - closings.blocks_back);
       opener.open_runs -= closings.runs;
       opener.outcomes |= closings.outcomes;
-      opener.closing_blocks = static_cast<std::uint32_t>(blocks.size()) - closings.block;
+      opener.closing_blocks = closings.blocks_back;
     }
     blocks.push_back(record.block);
     minutes.insert(minutes.end(), record.minutes.begin(), record.minutes.end());
@@ -120,9 +139,10 @@ void StoredIndex::load(const Fd& file, const Journal& journal) {
 std::string StoredIndex::encode(const BlockBuilder& builder) const {
   std::map<std::size_t, Closings> by_block;
   for (const event::Closed& closed : builder.earlier_closed()) {
-    const auto opener = std::ranges::lower_bound(blocks, closed.run(), {}, &Block::last_run) - blocks.begin();
-    Closings& closings = by_block[opener];
-    closings = {static_cast<std::uint32_t>(opener), closings.runs + 1, closings.outcomes | trait(closed.status())};
+    if (blocks.empty() || closed.run() <= blocks.front().run_before) continue;
+    const auto back = blocks.end() - std::ranges::lower_bound(blocks, closed.run(), {}, &Block::last_run);
+    Closings& closings = by_block[back];
+    closings = {static_cast<std::uint32_t>(back), closings.runs + 1, closings.outcomes | trait(closed.status())};
   }
   std::vector<Closings> closings;
   closings.reserve(by_block.size());
@@ -132,10 +152,12 @@ std::string StoredIndex::encode(const BlockBuilder& builder) const {
   RecordHeader header{.block = built.block,
                       .minutes = static_cast<std::uint32_t>(built.minutes.size()),
                       .closings = static_cast<std::uint32_t>(closings.size()),
-                      .filter_lines = built.filter.size()};
+                      .filter_lines = built.filter.size(),
+                      .excerpts = {summary_of((*built.excerpts)[0]), summary_of((*built.excerpts)[1])}};
   header.checksum = checksum_of(header, raw(built.minutes), raw(closings));
   std::string record(reinterpret_cast<const char*>(&header), sizeof header);
   record.append(raw(built.minutes)).append(raw(closings)).append(raw(built.filter));
+  for (const ExcerptWords& words : *built.excerpts) record.append(raw(words));
   return record;
 }
 
@@ -145,11 +167,20 @@ std::optional<FilterLine> read_filter_line(const Fd& file, const StoredBlock& bl
   return read.intact(block.filter_seed() + line) ? std::optional(read) : std::nullopt;
 }
 
-bool filter_is_intact(const Fd& file, const StoredBlock& block) {
+std::optional<ExcerptWords> read_excerpt(const Fd& file, const StoredBlock& block, Excerpt which) {
+  const std::size_t number = std::to_underlying(which);
+  ExcerptWords words(block.excerpts[number].words);
+  if (!read_at(file, excerpt_at(block, number), words.data(), words.size())) return std::nullopt;
+  if (summary_of(words).checksum != block.excerpts[number].checksum) return std::nullopt;
+  return words;
+}
+
+bool is_intact(const Fd& file, const StoredBlock& block) {
   std::vector<FilterLine> lines(block.filter_lines);
   std::uint64_t seed = block.filter_seed();
   return read_at(file, block.filter_at, lines.data(), lines.size()) &&
-         std::ranges::all_of(lines, [&](const FilterLine& line) { return line.intact(seed++); });
+         std::ranges::all_of(lines, [&](const FilterLine& line) { return line.intact(seed++); }) &&
+         read_excerpt(file, block, Excerpt::rare) && read_excerpt(file, block, Excerpt::troubles);
 }
 
 }  // namespace retick::history

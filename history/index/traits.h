@@ -32,7 +32,9 @@ inline constexpr Traits kTraits =
      ...);
 
 inline constexpr Traits kAllKinds = (Traits{1} << kFirstStatusBit) - 1;
+inline constexpr Traits kCommands = kAllKinds & ~((Traits{1} << kKindCount) - 1);
 inline constexpr Traits kJobChanges = kTraits<command::SaveJob, command::PauseJob, command::RemoveJob>;
+inline constexpr Traits kRestoreKinds = kTraits<command::Restored, command::Release>;
 inline constexpr Traits kOpenings = kTraits<event::Triggered, event::Opened>;
 
 // An id or a name. Two may share a value, which costs a needless read and nothing else.
@@ -41,6 +43,10 @@ enum class Subject : std::uint64_t {};
 inline Subject subject(JobId id) { return Subject{(1ULL << 56U) | std::to_underlying(id)}; }
 inline Subject subject(GroupId id) { return Subject{(2ULL << 56U) | std::to_underlying(id)}; }
 inline Subject subject(ExecutorId id) { return Subject{(3ULL << 56U) | std::to_underlying(id)}; }
+// Of the events that name both.
+inline Subject subject(JobId job, ExecutorId executor) {
+  return Subject{(1ULL << 63U) | (std::uint64_t{std::to_underlying(job)} << 32U) | std::to_underlying(executor)};
+}
 // Neighbouring runs share one, so that runs take next to no room in the index.
 inline Subject subject(RunId id) { return Subject{(4ULL << 56U) | (std::to_underlying(id) >> 6U)}; }
 
@@ -67,6 +73,15 @@ inline Ids ids_of(const Event& event) {
     if constexpr (requires { body.group(); }) ids.group = body.group();
     return ids;
   });
+}
+
+// The kinds of event whose bodies `wanted(std::type_identity<Body>)` is true of.
+constexpr Traits kinds_where(auto wanted) {
+#define RETICK_X(kind, Type) | (wanted(std::type_identity<event::Type>()) ? kTraits<event::Type> : 0)
+#define RETICK_Y(Type) | (wanted(std::type_identity<command::Type>()) ? kTraits<command::Type> : 0)
+  return Traits{0} RETICK_EVENT_STRUCTS(RETICK_X) RETICK_COMMANDS(RETICK_Y);
+#undef RETICK_Y
+#undef RETICK_X
 }
 
 // The name in a command; empty for other events.

@@ -10,6 +10,10 @@ namespace retick::history {
 
 namespace json = boost::json;
 
+json::value kept_since_json(const Reading& reading) {
+  return reading.base().exists() ? json::value(format_instant(reading.base().state.now())) : json::value();
+}
+
 JsonObject answer_runs(const Reading& reading, const RunsQuery& query) {
   Catalog catalog(reading);
   const std::vector<Opening> openings = select_runs(reading, catalog, query, query.limit + 1);
@@ -28,7 +32,7 @@ JsonObject answer_runs(const Reading& reading, const RunsQuery& query) {
   }
   json::value next;
   if (items.size() < openings.size()) next = std::to_string(std::to_underlying(page[items.size() - 1].run));
-  return {{"items", std::move(items)}, {"next", std::move(next)}};
+  return {{"items", std::move(items)}, {"next", std::move(next)}, {"kept_since", kept_since_json(reading)}};
 }
 
 JsonObject answer_run(const Reading& reading, RunId id) {

@@ -35,14 +35,15 @@ std::string param_of(const TriggerStory& trigger, const RunStory& run, Catalog& 
   const Action* action = trigger.param.empty() ? definition->action() : text_as<Action>(trigger.param.view());
   const std::string_view param = action != nullptr ? view(action->param()) : "";
   if (!may_have_placeholders(param)) return to_utf8(param);
-  const Zone& zone = catalog.zone_at(view(definition->spec().zone()), definition_seq(run));
+  const Zone& zone = *catalog.zone_at(view(definition->spec().zone()), definition_seq(run));
   return to_utf8(expand_placeholders(param, trigger.due, zone.offset_at(trigger.due)));
 }
 
 std::string message_of(const RunStory& run) {
   if (run.result) return run.result->message;
   if (run.closing == 0) return {};
-  return fmt::format("{} because {}", run.dispatch == 0 ? "never started" : "no result came",
+  return fmt::format("{} because {}",
+                     run.dispatch == 0 && run.status != Status::lost ? "never started" : "no result came",
                      explain_reason(run.reason, run.blocker));
 }
 
@@ -62,13 +63,13 @@ std::string explain_reason(Reason reason, RunId blocker) {
     case Reason::server_stalled:     return "the server was stalled";
     case Reason::journal_stalled:    return "the journal could not be written";
     case Reason::journal_failed:     return "the journal had failed";
-    case Reason::restored:           return "the journal was restored, and what became of it is lost";
+    case Reason::restored:           return "the journal was restored, and its end is lost";
     case Reason::held:               return "all jobs were held after a restore";
     case Reason::clock_step:         return "the clock stepped";
     case Reason::overloaded:         return "the server was overloaded";
     case Reason::no_executor:        return "no executor was available";
     case Reason::executors_busy:     return "every executor that could take it was full";
-    case Reason::pool_full:          return "too many dispatches were unanswered";
+    case Reason::pool_full:          return "its trigger pool was full of unanswered dispatches";
     case Reason::overlap:            return rival + " of the job had not ended";
     case Reason::queue_full:         return "the job's queue was full behind " + rival;
     case Reason::replaced:           return "a later run replaced it";
@@ -112,15 +113,16 @@ JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& c
           {"executor", was_sent ? json::value(names.of(run.executor)) : json::value()},
           {"blocker", only_if(run.blocker != RunId::none, std::to_underlying(run.blocker))},
           {"exit_code", only_if(run.result.has_value(), reported.exit_code())},
-          {"triggered", format_instant(run.opened)},
+          {"triggered", time_json(run.opened)},
           {"dispatched", time_json(run.dispatched)},
           {"sent", time_json(run.sent)},
           {"acknowledged", time_json(run.acknowledged)},
           {"started", time_json(run.result ? start_of(*run.result) : kNever)},
           {"ended", time_json(run.ended)},
-          {"late_ms", was_sent ? json::value((run.left() - trigger.due).count()) : json::value()},
+          {"late_ms", run.left() != kNever ? json::value((run.left() - trigger.due).count()) : json::value()},
           {"duration_ms", only_if(run.result.has_value(), reported.duration_ms())},
-          {"late_result", run.late_result ? json::value(late_result_json(*run.late_result)) : json::value()}};
+          {"late_result", run.late_result ? json::value(late_result_json(*run.late_result)) : json::value()},
+          {"beginning_pruned", run.opened == kNever}};
 }
 
 }  // namespace retick::history

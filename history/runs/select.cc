@@ -36,13 +36,17 @@ class Selector {
     std::size_t end = index_.size();
     if (query_.cursor != 0) end = std::min(end, index_.block_of(RunId{query_.cursor - 1}) + 1);
     std::vector<Opening> selected;
+    const auto take = [&](const std::vector<Candidate>& found) {
+      const auto taken = static_cast<std::ptrdiff_t>(std::min(found.size(), count - selected.size()));
+      selected.insert(selected.end(), found.rbegin(), found.rbegin() + taken);
+    };
     for (; end > begin && selected.size() < count; --end) {
       if (!may_open_wanted(end - 1)) continue;
       std::vector<Candidate> found = candidates_in(end - 1);
       if (statuses_ != 0) keep_by_status(end - 1, found);
-      const auto taken = static_cast<std::ptrdiff_t>(std::min(found.size(), count - selected.size()));
-      selected.insert(selected.end(), found.rbegin(), found.rbegin() + taken);
+      take(found);
     }
+    if (selected.size() < count) take(open_at_base());
     return selected;
   }
 
@@ -68,6 +72,28 @@ class Selector {
     return false;
   }
 
+  bool is_wanted(const Opening& opening, Instant opened) const {
+    return (jobs_.empty() || std::ranges::binary_search(jobs_, opening.job)) &&
+           (query_.trigger == RunId::none || opening.trigger == query_.trigger) &&
+           (query_.cursor == 0 || opening.run < RunId{query_.cursor}) && query_.since <= opened &&
+           opened <= query_.until;
+  }
+
+  // When they were opened is no longer known, so their due time stands in for it.
+  std::vector<Candidate> open_at_base() const {
+    const State& state = reading_.base().state;
+    std::vector<Candidate> candidates;
+    for (const RunId id : state.runs.ids([](const Run&) { return true; })) {
+      const Run& run = state.runs[id];
+      const Opening opening{id, run.trigger, run.job, reading_.base().seq()};
+      if (is_wanted(opening, state.triggers[run.trigger].due)) candidates.push_back({opening});
+    }
+    if (statuses_ == 0) return candidates;
+    add_open_statuses(candidates);
+    drop_by_status(candidates);
+    return candidates;
+  }
+
   // Those that meet all of the query but its statuses.
   std::vector<Candidate> candidates_in(std::size_t number) const {
     std::vector<Candidate> candidates;
@@ -76,12 +102,7 @@ class Selector {
         note_closing(candidates, *closed);
         return;
       }
-      const Opening opening = Opening::of(record);
-      const bool wanted = (jobs_.empty() || std::ranges::binary_search(jobs_, opening.job)) &&
-                          (query_.trigger == RunId::none || opening.trigger == query_.trigger) &&
-                          (query_.cursor == 0 || opening.run < RunId{query_.cursor}) && query_.since <= record.time &&
-                          record.time <= query_.until;
-      if (wanted) candidates.push_back({opening});
+      if (const Opening opening = Opening::of(record); is_wanted(opening, record.time)) candidates.push_back({opening});
     });
     return candidates;
   }
@@ -89,6 +110,10 @@ class Selector {
   void keep_by_status(std::size_t number, std::vector<Candidate>& candidates) const {
     add_later_closings(number, candidates);
     if ((statuses_ & kOpenStatuses) != 0) add_open_statuses(candidates);
+    drop_by_status(candidates);
+  }
+
+  void drop_by_status(std::vector<Candidate>& candidates) const {
     std::erase_if(candidates, [&](const Candidate& candidate) { return (trait(candidate.status) & statuses_) == 0; });
   }
 

@@ -23,6 +23,7 @@ struct Telling {
   void operator()(const event::Waiting& waiting) const {
     run.reason = waiting.reason();
     run.blocker = waiting.blocker();
+    if (!run.first_wait) run.first_wait = waiting;
   }
 
   void operator()(const event::Dispatched& dispatched) const {
@@ -79,6 +80,11 @@ class Follower {
   }
 
   std::map<RunId, TriggerStory> follow() && {
+    while (!unopened_.empty() && unopened_.back().trigger <= reading_.base().state.last_run) {
+      const RunId id = unopened_.back().trigger;
+      pass(id);
+      resume(reading_.base().state.triggers[id]);
+    }
     for (std::size_t number = 0; !unopened_.empty() || !watched_.empty(); ++number) {
       if (watched_.empty()) number = std::max(number, index_.block_of(unopened_.back().trigger));
       if (number >= index_.size()) break;
@@ -163,6 +169,28 @@ class Follower {
     add_run(trigger, {.id = trigger.id, .opened = record.time});
   }
 
+  // Begins the story of a trigger that was open at the base.
+  void resume(const Trigger& open) {
+    TriggerStory& trigger = triggers_[open.id];
+    trigger = {.id = open.id,
+               .seq = reading_.base().seq(),
+               .job = open.job,
+               .cause = open.cause,
+               .due = open.due,
+               .param = open.param};
+    for (const RunId id : open.runs) {
+      const Run& run = reading_.base().state.runs[id];
+      add_run(trigger, {.id = id,
+                        .attempt = run.attempt,
+                        .shard = run.shard,
+                        .shards = std::max<std::uint16_t>(open.shards, 1),
+                        .status = run.status,
+                        .reason = run.sent() ? run.stop : run.wait,
+                        .executor = run.sent() ? run.executor : ExecutorId::none,
+                        .dispatch = run.sent() ? std::max(run.dispatch, trigger.seq) : 0});
+    }
+  }
+
   void add_run(TriggerStory& trigger, RunStory run) {
     places_[run.id] = {&trigger, trigger.runs.size()};
     watched_.insert(watched_.end(), run.id);
@@ -186,7 +214,7 @@ class Follower {
     RunStory& run = place.run();
     unsent_.erase(run.dispatch);
     record.event.visit(Telling{run, record});
-    if (run.dispatch != 0 && run.sent == kNever && run.closing == 0) unsent_[run.dispatch] = place;
+    if (run.dispatched != kNever && run.sent == kNever && run.closing == 0) unsent_[run.dispatch] = place;
     if (const auto* closed = record.event.as<event::Closed>()) place.trigger->outcome = closed->outcome();
     if (place.trigger->outcome != Status::none && detail_ == Detail::state) stop_watching(*place.trigger);
   }
@@ -220,30 +248,51 @@ class Follower {
 
 const RunStory& TriggerStory::run(RunId run) const {
   const auto found = std::ranges::lower_bound(runs, run, {}, &RunStory::id);
-  RETICK_CHECK(found != runs.end() && found->id == run);
+  if (found == runs.end() || found->id != run) {
+    throw QueryFailed{{.kind = QueryError::Kind::not_kept,
+                       .message = fmt::format("run {} is no longer kept, though other runs of its trigger are",
+                                              std::to_underlying(run))}};
+  }
   return *found;
 }
 
 bool TriggerStory::has_run() const {
-  return std::ranges::any_of(runs, [](const RunStory& run) { return run.dispatch != 0; });
+  return std::ranges::any_of(
+      runs, [](const RunStory& run) { return run.dispatch != 0 || run.attempt > 1 || run.status == Status::lost; });
 }
 
 std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::span<const Opening> runs, Detail detail) {
   return Follower(reading, runs, detail).follow();
 }
 
+std::vector<Opening> find_openings(const Reading& reading, std::span<const RunId> runs) {
+  const Base& base = reading.base();
+  const Index& index = reading.index();
+  std::vector<Opening> openings;
+  std::size_t unread = 0;
+  for (const RunId id : runs) {
+    if (const Run* run = base.state.runs.find(id)) {
+      openings.push_back({id, run->trigger, run->job, base.seq()});
+    } else if (const Trigger* trigger = base.state.triggers.find(id)) {
+      openings.push_back({id, id, trigger->job, base.seq()});
+    } else if (const std::size_t number = index.block_of(id); number >= unread && number < index.size()) {
+      unread = number + 1;
+      reading.read_block(number, kOpenings, [&](const Record& record) {
+        if (std::ranges::binary_search(runs, ids_of(record.event).run)) openings.push_back(Opening::of(record));
+      });
+    }
+  }
+  return openings;
+}
+
 TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
-  Opening opening;
-  if (const std::size_t number = reading.index().block_of(run); number < reading.index().size()) {
-    reading.read_block(number, kOpenings, [&](const Record& record) {
-      if (ids_of(record.event).run == run) opening = Opening::of(record);
-    });
+  const std::vector<Opening> openings = find_openings(reading, std::span(&run, 1));
+  if (openings.empty()) {
+    const std::string name = fmt::format("run {}", std::to_underlying(run));
+    if (run <= reading.base().state.last_run) throw reading.base().not_kept(name);
+    throw QueryFailed{{.kind = QueryError::Kind::not_found, .message = "there is no " + name}};
   }
-  if (opening.seq == 0) {
-    throw QueryFailed{
-        {.kind = QueryError::Kind::not_found, .message = fmt::format("there is no run {}", std::to_underlying(run))}};
-  }
-  return std::move(follow_triggers(reading, std::span(&opening, 1), detail).at(opening.trigger));
+  return std::move(follow_triggers(reading, openings, detail).at(openings.front().trigger));
 }
 
 }  // namespace retick::history

@@ -27,10 +27,11 @@ struct RunStory {
   Reason reason = Reason::none;  // Why it waits, is in doubt, is being stopped, or ended so.
   RunId blocker{};               // Of its last wait.
   ExecutorId executor{};         // Where it was sent.
+  std::optional<event::Waiting> first_wait;
 
-  Seq dispatch = 0;  // 0 unless it is or was on an executor.
-  Seq closing = 0;   // 0 while it is open.
-  Instant opened;
+  Seq dispatch = 0;         // 0 unless it is or was on an executor.
+  Seq closing = 0;          // 0 while it is open.
+  Instant opened = kNever;  // This and the next three are also kNever if their events were pruned.
   Instant dispatched = kNever;
   Instant sent = kNever;
   Instant acknowledged = kNever;
@@ -52,9 +53,10 @@ struct TriggerStory {
   std::string account;  // Of a manual one.
   Text param;
   Status outcome = Status::none;
-  std::vector<RunStory> runs;  // In order.
+  std::vector<RunStory> runs;  // In order, without those that ended before the base.
   std::vector<Kept> events;    // In order, if they were asked for.
 
+  // Throws QueryFailed if it ended before the base.
   const RunStory& run(RunId run) const;
   // Whether any of its runs reached an executor, or may have.
   bool has_run() const;
@@ -77,6 +79,9 @@ struct Opening {
 
 // Of the triggers that these runs belong to.
 std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::span<const Opening> runs, Detail detail);
+
+// Of these runs, which are in order. One that is not kept is left out.
+std::vector<Opening> find_openings(const Reading& reading, std::span<const RunId> runs);
 
 // Of the trigger that the run belongs to. Throws QueryFailed if there is no such run.
 TriggerStory follow_run(const Reading& reading, RunId run, Detail detail);

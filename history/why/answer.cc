@@ -1,48 +1,27 @@
 #include <boost/json/value.hpp>
 
-#include "base/host_zones.h"
 #include "base/time_text.h"
 #include "base/utf8.h"
 #include "history/answers.h"
 #include "history/record_json.h"
 #include "history/runs/run_json.h"
+#include "history/why/asking.h"
+#include "history/why/phrases.h"
 #include "history/why/wording.h"
 
 namespace retick::history {
 namespace {
 
 namespace json = boost::json;
-using namespace std::chrono_literals;
 
 // A broadcast to thousands has more than anyone reads; `runs` and `audit` page through them all.
 constexpr std::size_t kRunsMax = 100;
 constexpr std::size_t kEventsMax = 500;
 
-// The job that had the name at that place; else the last to have had it before; else the first to have it after.
-const JobStory& bearer_of(Catalog& catalog, const std::vector<JobId>& jobs, std::string_view name, Seq seq) {
-  const auto rank = [&](JobId id) {
-    const JobStory& job = catalog.job(id);
-    const Definition* definition = job.definition_at(seq);
-    const bool named = definition != nullptr && definition->name() == name;
-    const bool alive = definition != nullptr && !job.removed_at(seq);
-    const auto order = static_cast<std::int64_t>(std::to_underlying(id));
-    return std::tuple(named && alive, alive, definition != nullptr, definition != nullptr ? order : -order);
-  };
-  return catalog.job(std::ranges::max(jobs, {}, rank));
-}
-
-std::string zone_of(const JobStory& job, Seq seq, const WhyQuery& query) {
-  if (!query.zone.empty()) return query.zone;
-  const Definition* definition = job.definition_at(seq);
-  const std::string_view zone = view((definition != nullptr ? *definition : job.definitions.front()).spec().zone());
-  return zone.empty() ? "UTC" : to_utf8(zone);
-}
-
 // A time given to the second stands for that whole second.
 SlotRange read_range(const WhyQuery& query, std::string_view zone) {
-  const Result<Instant> at = parse_instant(query.at, zone, std::chrono::floor<std::chrono::seconds>(query.now));
-  if (!at) throw QueryFailed{{QueryError::Kind::bad_field, "at", at.error().message}};
-  return {*at, at->time_since_epoch() % 1s == 0s ? *at + 999ms : *at};
+  const Instant at = read_time("at", query.at, zone, query.now);
+  return {at, end_of_second(at)};
 }
 
 struct Question {
@@ -52,25 +31,27 @@ struct Question {
 };
 
 // The zone depends on the time and the time on the zone, so today's zone makes the first guess.
-Question read_question(const Reading& reading, Catalog& catalog, const WhyQuery& query) {
-  const std::vector<JobId> jobs = catalog.jobs_named(query.job);
-  catalog.load_jobs(jobs);
-  const std::string latest_zone = zone_of(bearer_of(catalog, jobs, query.job, kLastSeq), kLastSeq, query);
+Question read_question(const Reading& reading, Catalog& catalog, const std::vector<JobId>& jobs,
+                       const WhyQuery& query) {
+  const std::string latest_zone = zone_of(bearer_of(catalog, jobs, query.job, kLastSeq), kLastSeq, query.zone);
   const Seq seq = position_of(reading, read_range(query, latest_zone).last);
   const JobStory& job = bearer_of(catalog, jobs, query.job, seq);
-  std::string zone = zone_of(job, seq, query);
+  std::string zone = zone_of(job, seq, query.zone);
   const SlotRange range = read_range(query, zone);
   return {&job, std::move(zone), range};
 }
 
 void gather_evidence(const Fate& fate, std::map<Seq, const Kept*>& evidence) {
-  const auto add = [&](const Kept& kept) { evidence.emplace(kept.seq, &kept); };
+  const auto add = [&](const Kept& kept) {
+    if (!kept.from_base) evidence.emplace(kept.seq, &kept);
+  };
   if (fate.event) add(*fate.event);
   if (fate.silence) add(*fate.silence);
   if (fate.edit) add(*fate.edit);
-  if (fate.hold) add(fate.hold->command);
-  if (fate.outage) add(fate.outage->gap);
-  if (fate.outage && fate.outage->stop) add(*fate.outage->stop);
+  if (fate.hold) add(*fate.hold->command);
+  if (fate.hold && fate.hold->release != nullptr) add(*fate.hold->release);
+  if (fate.outage) add(*fate.outage->gap);
+  if (fate.outage && fate.outage->stop != nullptr) add(*fate.outage->stop);
   if (fate.awaited_backfill) add(*fate.awaited_backfill);
   if (fate.kind == Fate::Kind::edited && fate.setting.job->removal) add(*fate.setting.job->removal);
   std::ranges::for_each(fate.departures, add);
@@ -78,7 +59,7 @@ void gather_evidence(const Fate& fate, std::map<Seq, const Kept*>& evidence) {
   for (const TriggerStory& backfill : fate.backfills) std::ranges::for_each(backfill.events, add);
   if (fate.parent) gather_evidence(*fate.parent, evidence);
   // With nothing else to show, the definition is the evidence.
-  if (evidence.empty()) add(*fate.setting.definition);
+  if (evidence.empty() && fate.kind != Fate::Kind::pruned) add(*fate.setting.definition);
 }
 
 json::array events_json(const Fate& fate, Catalog& catalog) {
@@ -107,26 +88,68 @@ json::array runs_json(const Fate& fate, Catalog& catalog) {
   return runs;
 }
 
+// Of the run that tells how the trigger went, as far as it has got.
+json::array stages_json(const TriggerStory& trigger) {
+  const RunStory& run = telling_run(trigger);
+  const std::array<std::pair<const char*, Instant>, 5> ends{
+      {{run.attempt > 1 ? "earlier_attempts" : "trigger", run.opened},
+       {"queue", run.dispatch != 0 ? run.dispatched : run.ended},
+       {"journal", run.sent},
+       {"start", run.acknowledged},
+       {"run", run.dispatch != 0 ? run.ended : kNever}}};
+  json::array stages;
+  Instant from = run.opened != kNever ? trigger.due : kNever;
+  for (const auto& [stage, end] : ends) {
+    if (end == kNever) continue;
+    // Events have the time of their tick, which can be a little before that of a send.
+    const Instant to = from != kNever ? std::max(from, end) : end;
+    if (from != kNever) {
+      stages.emplace_back(JsonObject{
+          {"stage", stage}, {"from", format_instant(from)}, {"to", format_instant(to)}, {"ms", (to - from).count()}});
+    }
+    from = to;
+  }
+  return stages;
+}
+
+JsonObject verdict_json(const WhyQuery& query, Instant due, std::string_view zone, const Verdict& verdict) {
+  JsonObject answer{{"job", to_utf8(query.job)}, {"due", format_instant(due)}, {"zone", zone}};
+  put_verdict(answer, verdict);
+  for (const char* list : {"stages", "runs", "events"}) answer[list] = json::array();
+  return answer;
+}
+
+// A job that was removed before the base has left not even its name.
+std::optional<JsonObject> answer_for_forgotten(const Reading& reading, Catalog& catalog, const WhyQuery& query) {
+  const Base& base = reading.base();
+  if (!base.exists() || reading.find_first({.kinds = kTraits<command::SaveJob>, .name = query.job}))
+    return std::nullopt;
+  const std::string zone = query.zone.empty() ? "UTC" : query.zone;
+  const Instant at = read_range(query, zone).first;
+  if (!base.hides(at)) return std::nullopt;
+  const auto show = time_writer(catalog, zone, true, kLastSeq);
+  return verdict_json(query, at, zone, verdict_on_pruned(query.job, show(at), show(base.state.now())));
+}
+
 }  // namespace
 
 JsonObject answer_why(const Reading& reading, const WhyQuery& query) {
   Catalog catalog(reading);
-  const Question question = read_question(reading, catalog, query);
+  if (std::optional<JsonObject> answer = answer_for_forgotten(reading, catalog, query)) return std::move(*answer);
+  const std::vector<JobId> jobs = catalog.jobs_named(query.job);
+  const Question question = read_question(reading, catalog, jobs, query);
   Inquiry inquiry{reading, catalog, query.now};
   const Fate fate = find_fate(inquiry, question.job->id, question.range);
-  const Verdict verdict = put_into_words(fate, catalog, [&](Instant time) {
-    return format_instant(time, query.zone.empty() ? catalog.zone_at(question.zone, fate.setting.seq).offset_at(time)
-                                                   : host_zone_offset(query.zone, time));
-  });
+  const Verdict verdict =
+      put_into_words(fate, catalog, time_writer(catalog, question.zone, !query.zone.empty(), fate.setting.seq));
   const bool only_backfilled = !fate.trigger && !fate.backfills.empty();
-  return {{"job", to_utf8(query.job)},
-          {"due", format_instant(only_backfilled ? fate.backfills.back().due : fate.due)},
-          {"zone", question.zone},
-          {"outcome", verdict.outcome},
-          {"reason", verdict.reason},
-          {"message", verdict.message},
-          {"runs", runs_json(fate, catalog)},
-          {"events", events_json(fate, catalog)}};
+  JsonObject answer =
+      verdict_json(query, only_backfilled ? fate.backfills.back().due : fate.due, question.zone, verdict);
+  if (fate.trigger || only_backfilled)
+    answer["stages"] = stages_json(fate.trigger ? *fate.trigger : fate.backfills.back());
+  answer["runs"] = runs_json(fate, catalog);
+  answer["events"] = events_json(fate, catalog);
+  return answer;
 }
 
 }  // namespace retick::history

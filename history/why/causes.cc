@@ -9,24 +9,11 @@ using Kind = Fate::Kind;
 
 constexpr std::size_t kDeparturesMax = 3;
 
-// The one that the slot fell into. The engine names the last one before its decision, which may be another: that is the
-// answer only for a slot that lay in none, but was still waiting when it began.
-std::optional<Outage> find_outage(const Reading& reading, Reason named, Instant slot, Seq decided) {
-  const auto find_last = [&](Seq first, auto wanted) {
-    const auto matches = [&](const Record& record) { return wanted(*record.event.as<event::Gap>()); };
-    return reading.find_last({.kinds = kTraits<event::Gap>, .first = first, .last = decided, .matches = matches});
-  };
-  std::optional<Kept> gap = find_last(position_of(reading, slot), [&](const event::Gap& found) {
-    return instant(found.from_ms()) < slot && slot <= instant(found.to_ms());
+const Kept* last_gap(const std::vector<Kept>& gaps, Seq last, auto wanted) {
+  const auto found = std::find_if(gaps.rbegin(), gaps.rend(), [&](const Kept& kept) {
+    return kept.seq <= last && wanted(kept, kept.body<event::Gap>());
   });
-  if (!gap && is_misfire(named)) gap = find_last(1, [&](const event::Gap& found) { return found.reason() == named; });
-  if (!gap) return std::nullopt;
-  Outage outage{*gap};
-  if (gap->body<event::Gap>().reason() == Reason::server_down) {
-    outage.stop = reading.find_last({.kinds = kTraits<command::Started, command::Stopped>, .last = gap->seq});
-    if (outage.stop && outage.stop->event.as<command::Stopped>() == nullptr) outage.stop.reset();
-  }
-  return outage;
+  return found != gaps.rend() ? &*found : nullptr;
 }
 
 // The last that was heard of the group's executors, for the few most recently heard of.
@@ -57,26 +44,62 @@ std::vector<Kept> find_departures(const Reading& reading, GroupId group, Seq seq
   return departures;
 }
 
-// The engine closes slots that lie among triggered ones when the clock steps back, and records nothing for them.
-std::optional<Outage> find_step_back(const Reading& reading, Instant slot) {
-  const std::optional<Kept> step =
-      reading.find_last({.kinds = kTraits<event::Gap>, .matches = [&](const Record& record) {
-                           const auto& gap = *record.event.as<event::Gap>();
-                           return instant(gap.to_ms()) < slot && slot <= instant(gap.from_ms());
-                         }});
-  return step ? std::optional(Outage{*step}) : std::nullopt;
+bool points_to(Fate& fate, Kind kind, const Kept* cause, std::optional<Instant> lost_slot) {
+  if (!lost_slot) return false;
+  fate.kind = kind;
+  fate.due = *lost_slot;
+  if (cause != nullptr) fate.event = *cause;
+  return true;
+}
+
+// The slot in the range that the job had before the event `seq`, had the rest been as it was at `tables`.
+std::optional<Instant> slot_before(const Inquiry& inquiry, const JobStory& job, Seq seq, Seq tables, SlotRange range) {
+  const Definition* before = job.definition_at(seq - 1);
+  if (before == nullptr) return std::nullopt;
+  if (before->spec().schedule() == ScheduleKind::delay) {
+    return inquiry.setting_at(job.id, seq - 1).first_slot(inquiry.reading, range);
+  }
+  return first_slot_in(Timetable(inquiry.catalog, *before, tables).schedule(), range);
 }
 
 // The latest edit that took away a slot in the range.
-const Definition* find_edit(const Inquiry& inquiry, const Setting& setting, SlotRange range, Instant& slot) {
+bool explain_by_edit(const Inquiry& inquiry, Fate& fate, SlotRange range) {
+  const Setting& setting = fate.setting;
   for (const Definition* edit = setting.definition; edit != setting.job->definitions.data(); --edit) {
-    const Timetable before(inquiry.reading, inquiry.catalog, *(edit - 1), setting.seq);
-    if (const std::optional<Instant> found = first_slot_in(before.schedule(), range)) {
-      slot = *found;
-      return edit;
-    }
+    if (points_to(fate, Kind::edited, edit, slot_before(inquiry, *setting.job, edit->seq, setting.seq, range)))
+      return true;
   }
-  return nullptr;
+  return false;
+}
+
+// New rules for the zone, or a change of its offset within the day before.
+bool explain_by_zone(const Inquiry& inquiry, Fate& fate, SlotRange range) {
+  using namespace std::chrono_literals;
+  const Setting& setting = fate.setting;
+  Schedule former = setting.timetable->schedule();
+  if (former.kind != ScheduleKind::cron) return false;
+  const Zone::Stretch stretch =
+      former.zone->stretch_at(std::chrono::floor<std::chrono::seconds>(range.first).time_since_epoch().count());
+  const std::vector<ZoneTable>& tables = inquiry.catalog.zone_tables(view(setting.definition->spec().zone()));
+  for (const ZoneTable* table = last_until(tables, setting.seq);
+       table != nullptr && table != tables.data() && table->seq > setting.job->definitions.front().seq; --table) {
+    former.zone = (table - 1)->zone.get();
+    if (points_to(fate, Kind::zone_updated, table, first_slot_in(former, range))) return true;
+  }
+  if (stretch.first_s < to_ms(range.first - 24h) / 1000) return false;
+  const Zone unchanged({OffsetChange{0, stretch.offset_before_s}});
+  former.zone = &unchanged;
+  return points_to(fate, Kind::offset_changed, nullptr, first_slot_in(former, range));
+}
+
+// Fixed slots stay where they are, whatever the clock does.
+bool explain_by_step(const Inquiry& inquiry, Fate& fate, SlotRange range) {
+  if (fate.setting.definition->spec().schedule() != ScheduleKind::delay) return false;
+  return std::ranges::any_of(inquiry.catalog.steps_back(), [&](const Kept& step) {
+    return step.seq <= fate.setting.seq && !step.from_base &&
+           points_to(fate, Kind::clock_moved, &step,
+                     slot_before(inquiry, *fate.setting.job, step.seq, step.seq, range));
+  });
 }
 
 // Whether a calendar, the start or the end is all that keeps a slot out of the range.
@@ -92,7 +115,7 @@ bool explain_by_limits(Fate& fate, SlotRange range) {
   fate.kind = Kind::excluded;
   if (*slot < start) fate.kind = Kind::before_start;
   if (*slot > end) fate.kind = Kind::after_end;
-  fate.event = fate.kind == Kind::excluded ? *fate.setting.timetable->calendar() : *fate.setting.definition;
+  fate.event = fate.kind == Kind::excluded ? *fate.setting.timetable->calendar() : Kept(*fate.setting.definition);
   return true;
 }
 
@@ -113,22 +136,43 @@ void add_nearest(const Reading& reading, Fate& fate, SlotRange range) {
                            return record.event.as<event::Triggered>()->cause() <= Cause::catch_up;
                          }});
   if (last) fate.previous = instant(last->body<event::Triggered>().due_ms());
-  (setting.delayed_slot < range.first ? fate.previous : fate.next) = setting.delayed_slot;
+  const Instant awaited = setting.delayed_slot(reading);
+  (awaited < range.first ? fate.previous : fate.next) = awaited;
 }
 
 }  // namespace
 
-void add_causes(const Inquiry& inquiry, Fate& fate) {
-  if (fate.kind == Kind::unaccounted) fate.outage = find_step_back(inquiry.reading, fate.due);
-  const Reason reason = fate.obstacle();
-  if (reason == Reason::none) return;
-  Seq decided = fate.event ? fate.event->seq : 0;
-  if (fate.trigger && !fate.trigger->has_run()) {
-    const Seq closing = fate.trigger->runs.front().closing;
-    decided = closing != 0 ? closing : inquiry.reading.index().last();
+std::optional<Outage> find_outage(Catalog& catalog, Reason named, Instant slot, Seq decided) {
+  Outage outage{last_gap(catalog.gaps(), decided, [&](const Kept& kept, const event::Gap& gap) {
+    return instant(gap.from_ms()) < slot && slot <= instant(gap.to_ms()) &&
+           slot <= lowest_step_after(catalog, kept.seq);
+  })};
+  if (is_misfire(named) && (outage.gap == nullptr || (named == Reason::restored && outage.reason() != named))) {
+    outage.gap =
+        last_gap(catalog.gaps(), decided, [&](const Kept&, const event::Gap& gap) { return gap.reason() == named; });
   }
+  if (outage.gap == nullptr) return std::nullopt;
+  if (outage.reason() == Reason::server_down) {
+    const Kept* last = last_until(catalog.events_of(kTraits<command::Started, command::Stopped>), outage.gap->seq);
+    if (last != nullptr && last->event.as<command::Stopped>() != nullptr) outage.stop = last;
+  }
+  return outage;
+}
+
+std::optional<Outage> find_step_back(Catalog& catalog, Instant slot) {
+  const Kept* step = last_gap(catalog.steps_back(), kLastSeq, [&](const Kept&, const event::Gap& gap) {
+    return instant(gap.to_ms()) < slot && slot <= instant(gap.from_ms());
+  });
+  return step != nullptr ? std::optional(Outage{step}) : std::nullopt;
+}
+
+void add_causes(const Inquiry& inquiry, Fate& fate) {
+  if (fate.kind == Kind::unaccounted) fate.outage = find_step_back(inquiry.catalog, fate.due);
+  const Reason reason = fate.recorded;
+  if (reason == Reason::none) return;
+  const Seq decided = fate.decided;
   const Setting then = inquiry.setting_at(fate.setting.job->id, decided);
-  fate.outage = find_outage(inquiry.reading, reason, fate.due, decided);
+  fate.outage = find_outage(inquiry.catalog, reason, fate.due, decided);
   if (reason == Reason::no_executor) {
     fate.departures = find_departures(inquiry.reading, then.definition->spec().group(), decided);
   } else if (reason == Reason::edited) {
@@ -148,21 +192,18 @@ Fate explain_absence(const Inquiry& inquiry, const Setting& setting, SlotRange r
   const bool removed = setting.job->removed_at(setting.seq);
   const Schedule& schedule = setting.timetable->schedule();
   const std::optional<Instant> last_schedules_slot = first_slot_in(schedule, range);
-  if (!removed && explain_by_limits(fate, range)) return fate;
-  if (const Definition* edit = last_schedules_slot ? nullptr : find_edit(inquiry, setting, range, fate.due)) {
-    fate.kind = Kind::edited;
-    fate.event = *edit;
-    return fate;
-  }
+  const bool is_explained =
+      (!removed && explain_by_limits(fate, range)) || (!last_schedules_slot && explain_by_edit(inquiry, fate, range)) ||
+      (!removed && (explain_by_zone(inquiry, fate, range) || explain_by_step(inquiry, fate, range)));
   // A paused job with fixed slots would not have run then anyway.
   const bool has_fixed_slots = schedule.kind != ScheduleKind::delay && view(setting.definition->spec().after()).empty();
-  if (removed || (setting.hold && !has_fixed_slots)) {
+  if (!is_explained && (removed || (setting.hold && !has_fixed_slots))) {
     fate.kind = Kind::held;
     fate.due = last_schedules_slot.value_or(fate.due);
     fate.hold = setting.hold;
-    return fate;
+  } else if (!removed) {
+    add_nearest(inquiry.reading, fate, range);
   }
-  add_nearest(inquiry.reading, fate, range);
   return fate;
 }
 

@@ -5,6 +5,13 @@
 
 namespace retick::history {
 
+// The one that the slot fell into. The engine names the last one before its decision, which may be another: that is the
+// answer only for a slot that lay in none, but was still waiting when it began.
+std::optional<Outage> find_outage(Catalog& catalog, Reason named, Instant slot, Seq decided);
+
+// The engine closes slots that lie among triggered ones when the clock steps back, and records nothing for them.
+std::optional<Outage> find_step_back(Catalog& catalog, Instant slot);
+
 // Finds the outage, the command or the executors' departures that the fate's obstacle points to.
 void add_causes(const Inquiry& inquiry, Fate& fate);
 

@@ -67,7 +67,7 @@ class FateFinder {
 
   Fate find_without_backfills() const {
     Setting setting = setting_at(range_.first);
-    const std::optional<Instant> planned = setting.first_slot(range_);
+    const std::optional<Instant> planned = setting.first_slot(inquiry_.reading, range_);
     for (const Instant slot : possible_slots(planned)) {
       if (std::optional<Fate> fate = fate_of_slot(slot, slot == range_.first ? setting : setting_at(slot)))
         return *fate;
@@ -79,6 +79,7 @@ class FateFinder {
       return {Kind::triggered, by_hand->slots.first, inquiry_.setting_at(job_, by_hand->seq), std::nullopt,
               inquiry_.story_of(by_hand->trigger())};
     }
+    if (inquiry_.reading.base().hides(range_.first)) return {Kind::pruned, range_.first, setting};
     if (std::optional<Fate> fate = find_fate_after_parents(inquiry_, setting, range_)) return *fate;
     return explain_absence(inquiry_, setting, range_);
   }
@@ -97,7 +98,7 @@ class FateFinder {
 
   // None if it turns out not to be a slot.
   std::optional<Fate> fate_of_slot(Instant slot, const Setting& setting) const {
-    const bool on_schedule = setting.first_slot({slot, slot}).has_value();
+    const bool on_schedule = setting.first_slot(inquiry_.reading, {slot, slot}).has_value();
     const auto last_about_slot = [&](auto... kinds) {
       return last_event([&](const SlotEvent& found) {
         const bool names_it = found.slots.first == slot || found.slots.last == slot;
@@ -114,11 +115,14 @@ class FateFinder {
       if (triggered->cause == Cause::catch_up && deferred != nullptr) fate.event = *deferred;
       return fate;
     }
-    if (range == nullptr && !on_schedule) return std::nullopt;
+    // The base's definition need not be the one that the job had then.
+    const bool is_pruned =
+        inquiry_.reading.base().hides(slot) && planned_slot(inquiry_.reading, job_, setting.seq) > slot;
+    if (range == nullptr && (!on_schedule || is_pruned)) return std::nullopt;
     if (range != nullptr) {
       fate.event = *range;
       fate.kind = range->is(event::Kind::skipped) ? Kind::skipped : Kind::deferred;
-      const bool clock_went_back = range->cause == Cause::slot && range->seq <= setting.seq;
+      const bool clock_went_back = range->cause == Cause::slot && range->seq <= setting.seq && !range->from_base;
       if (!clock_went_back || !on_schedule) return fate;
     }
     if (setting.hold) {
@@ -134,13 +138,14 @@ class FateFinder {
   }
 
   void add_backfills(Fate& fate) const {
-    const bool due_is_slot = fate.kind < Kind::not_created && fate.setting.first_slot({fate.due, fate.due});
+    const bool due_is_slot =
+        fate.kind < Kind::pruned && fate.setting.first_slot(inquiry_.reading, {fate.due, fate.due});
     SlotRange wanted = due_is_slot ? SlotRange{fate.due, fate.due} : range_;
     for (const SlotEvent& found : events_) {
       if (found.cause != Cause::backfill) continue;
       if (found.is(event::Kind::deferred)) {
         const SlotRange both{std::max(wanted.first, found.slots.first), std::min(wanted.last, found.slots.last)};
-        const std::optional<Instant> slot = inquiry_.setting_at(job_, found.seq).first_slot(both);
+        const std::optional<Instant> slot = inquiry_.setting_at(job_, found.seq).first_slot(inquiry_.reading, both);
         if (!slot) continue;
         wanted = {*slot, *slot};
         fate.awaited_backfill = found;
@@ -157,35 +162,56 @@ class FateFinder {
   std::vector<SlotEvent> events_;
 };
 
-Reason recorded_obstacle(const Fate& fate) {
-  if (fate.trigger && !fate.trigger->has_run()) return fate.trigger->runs.front().reason;
-  if (fate.kind == Kind::skipped) return fate.event->body<event::Skipped>().reason();
-  const auto* deferred = fate.event ? fate.event->event.as<event::Deferred>() : nullptr;
-  return deferred != nullptr ? deferred->reason() : Reason::none;
-}
-
-// A live server writes a tick every few seconds, so a journal that has fallen silent has none.
-void relate_to_present(const Inquiry& inquiry, Fate& fate) {
-  const Kept last = *inquiry.reading.find_first({.first = inquiry.reading.index().last()});
-  const bool silent = last.event.as<command::Stopped>() != nullptr || inquiry.now - last.time > kLateMax;
-  fate.is_ahead = fate.due > std::max(inquiry.now, last.time);
-  if (fate.kind == Kind::undecided && fate.is_ahead) fate.kind = Kind::future;
-  if (fate.kind == Kind::undecided && silent) fate.kind = Kind::server_gone;
-  const bool is_open = fate.kind == Kind::server_gone || fate.kind == Kind::deferred ||
-                       (fate.trigger && fate.trigger->outcome == Status::none);
-  if (is_open && silent) fate.silence = last;
-}
-
 }  // namespace
 
-Reason Fate::obstacle() const {
-  const Reason recorded = recorded_obstacle(*this);
-  return is_misfire(recorded) && outage ? outage->gap.body<event::Gap>().reason() : recorded;
+Reason true_obstacle(Reason recorded, const std::optional<Outage>& outage) {
+  // Whatever kept it at first, it may have been caught up in what the restore lost.
+  return is_misfire(recorded) && recorded != Reason::restored && outage ? outage->reason() : recorded;
+}
+
+void Fate::note_obstacle(Seq journal_end) {
+  if (trigger && !trigger->has_run()) {
+    const RunStory& run = trigger->runs.front();
+    recorded = run.reason;
+    blocker = run.blocker;
+    decided = run.closing != 0 ? run.closing : journal_end;
+    return;
+  }
+  if (!event) return;
+  decided = event->seq;
+  if (const auto* deferred = event->event.as<event::Deferred>()) recorded = deferred->reason();
+  if (kind != Kind::skipped) return;
+  recorded = event->body<event::Skipped>().reason();
+  blocker = event->body<event::Skipped>().blocker();
+}
+
+Present::Present(const Inquiry& inquiry)
+    : last(*inquiry.reading.find_first({.first = inquiry.reading.index().last()})),
+      time(std::max(inquiry.now, last.time)),
+      is_silent(last.event.as<command::Stopped>() != nullptr || inquiry.now - last.time > kLateMax),
+      is_copy(inquiry.reading.is_copy()) {}
+
+Kind Present::kind_of_undecided(Instant slot) const {
+  if (slot > time) return Kind::future;
+  if (is_copy) return Kind::after_copy;
+  return is_silent ? Kind::server_gone : Kind::undecided;
+}
+
+void Present::relate(Fate& fate) const {
+  fate.is_ahead = fate.due > time;
+  if (fate.kind == Kind::undecided) fate.kind = kind_of_undecided(fate.due);
+  if (is_copy && fate.due > last.time && !fate.trigger && fate.kind != Kind::skipped) {
+    fate = {.kind = Kind::after_copy, .due = fate.due, .setting = fate.setting, .count = fate.count, .last = fate.last};
+  }
+  const bool is_open = fate.kind == Kind::server_gone || fate.kind == Kind::deferred ||
+                       (fate.trigger && fate.trigger->outcome == Status::none);
+  if (fate.kind == Kind::after_copy || (is_open && is_silent && !is_copy)) fate.silence = last;
 }
 
 Fate find_fate(Inquiry& inquiry, JobId job, SlotRange range) {
   Fate fate = FateFinder(inquiry, job, range).find();
-  relate_to_present(inquiry, fate);
+  Present(inquiry).relate(fate);
+  fate.note_obstacle(inquiry.reading.index().last());
   add_causes(inquiry, fate);
   return fate;
 }

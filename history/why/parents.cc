@@ -27,6 +27,8 @@ std::vector<JobId> awaited_parents(const Reading& reading, const Setting& settin
   return awaited;
 }
 
+}  // namespace
+
 Fate fate_from(const Inquiry& inquiry, const Kept& kept, Instant asked) {
   const auto& ended = kept.body<event::ParentEnded>();
   Fate fate{.due = asked, .setting = inquiry.setting_at(ended.job(), kept.seq), .event = kept};
@@ -51,6 +53,8 @@ Fate fate_from(const Inquiry& inquiry, const Kept& kept, Instant asked) {
   return fate;
 }
 
+namespace {
+
 std::optional<Fate> fate_through(Inquiry& inquiry, const Setting& setting, JobId parent_id, SlotRange range) {
   const auto parent = std::make_shared<Fate>(find_fate(inquiry, parent_id, range));
   Fate fate{.kind = Kind::parent_pending, .due = range.first, .setting = setting, .parent = parent};
@@ -59,6 +63,8 @@ std::optional<Fate> fate_through(Inquiry& inquiry, const Setting& setting, JobId
       break;
     case Kind::not_due:
     case Kind::not_created:
+    case Kind::pruned:
+    case Kind::after_copy:
       return std::nullopt;
     case Kind::deferred:
     case Kind::future:

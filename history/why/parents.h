@@ -8,4 +8,7 @@ namespace retick::history {
 // last one to end before it, if that one did not set it off. None if its parents have nothing to say.
 std::optional<Fate> find_fate_after_parents(Inquiry& inquiry, const Setting& setting, SlotRange range);
 
+// Of the job that the ParentEnded was told to.
+Fate fate_from(const Inquiry& inquiry, const Kept& kept, Instant asked);
+
 }  // namespace retick::history

@@ -44,19 +44,17 @@ std::string ending(const RunStory& run) {
     case Status::dispatched:
       return "has not been acknowledged yet";
     case Status::unknown:
-      return "may or may not have started" + because;
+      return (run.acknowledged != kNever ? "has not been heard of since" : "may or may not have started") + because;
     default:
       return why.empty() ? "is still running" : "is being stopped" + because;
   }
 }
 
-RunId blocker_of(const Fate& fate) {
-  if (fate.trigger) return fate.trigger->runs.front().blocker;
-  const auto* skipped = fate.event->event.as<event::Skipped>();
-  return skipped != nullptr ? skipped->blocker() : RunId::none;
-}
-
 }  // namespace
+
+bool is_in_doubt(const RunStory& run) {
+  return run.status == Status::unknown || (run.status == Status::lost && !run.late_result);
+}
 
 const RunStory& telling_run(const TriggerStory& trigger) {
   std::map<std::uint16_t, const RunStory*> last_attempts;  // By shard.
@@ -80,7 +78,11 @@ std::string Phrases::names(std::span<const JobId> jobs, Seq seq) const {
 
 std::string Phrases::by_whom(const Kept& command) const {
   const std::string_view account = account_of(command.event);
-  return fmt::format("{}at {}", account.empty() ? "" : "by " + printable(account) + " ", time(command.time));
+  return (account.empty() ? "" : "by " + printable(account) + " ") + when(command);
+}
+
+std::string Phrases::when(const Kept& event) const {
+  return (event.from_base ? "before the kept history begins at " : "at ") + time(event.time);
 }
 
 std::string Phrases::schedule(const JobSpec& spec) const {
@@ -103,35 +105,38 @@ std::string Phrases::obstacle(const Fate& fate) const {
   if (fate.hold) return hold(*fate.hold, fate.setting);
   if (fate.edit) return "its schedule was edited " + by_whom(*fate.edit);
   if (fate.obstacle() == Reason::no_executor) return absent_executors(fate);
-  return explain_reason(fate.obstacle(), blocker_of(fate));
+  return explain_reason(fate.obstacle(), fate.blocker);
 }
 
 std::string Phrases::hold(const Hold& hold, const Setting& setting) const {
+  std::string text = fmt::format("it was {}", EnumNameReason(hold.reason));
   if (hold.reason == Reason::group_paused) {
-    return fmt::format("its group {} was paused {}", name(ids_of(hold.command.event).group, setting.seq),
-                       by_whom(hold.command));
+    text = fmt::format("its group {} was paused", name(ids_of(hold.command->event).group, setting.seq));
   }
-  std::string text = fmt::format("it was {} {}", EnumNameReason(hold.reason), by_whom(hold.command));
-  const std::vector<Kept>& pauses = setting.job->pauses;
-  const auto resume = std::ranges::upper_bound(pauses, hold.command.seq, {}, &Kept::seq);
-  if (hold.reason == Reason::paused && resume != pauses.end()) text += ", until it was resumed " + by_whom(*resume);
-  return text;
+  const bool is_restore = hold.reason == Reason::held;
+  text = (is_restore ? "all jobs were held after the restore" : text) + ' ' + by_whom(*hold.command);
+  if (hold.release == nullptr) return text;
+  return fmt::format("{}, until {} {}", text, is_restore ? "they were released" : "it was resumed",
+                     by_whom(*hold.release));
 }
 
 std::string Phrases::outage(const Outage& outage) const {
-  const auto& gap = outage.gap.body<event::Gap>();
+  const auto& gap = outage.gap->body<event::Gap>();
   const Instant from = instant(gap.from_ms());
   const Instant to = instant(gap.to_ms());
-  std::string text = fmt::format("{} from {} to {} ({}", explain_reason(gap.reason(), RunId::none), time(from),
-                                 time(to), format_duration(std::chrono::abs(to - from)));
-  if (gap.reason() == Reason::server_down) text += outage.stop ? ", after a clean stop" : ", after a crash";
+  const std::string what = gap.reason() == Reason::restored ? "the journal was restored and lacks what happened"
+                                                            : explain_reason(gap.reason(), RunId::none);
+  std::string text =
+      fmt::format("{} from {} to {} ({}", what, time(from), time(to), format_duration(std::chrono::abs(to - from)));
+  if (gap.reason() == Reason::server_down && !outage.gap->from_base)
+    text += outage.stop != nullptr ? ", after a clean stop" : ", after a crash";
   return text + ")";
 }
 
 std::string Phrases::absent_executors(const Fate& fate) const {
   std::string text = fmt::format("no executor of group {} was available",
                                  name(fate.setting.definition->spec().group(), fate.setting.seq));
-  if (fate.departures.empty()) return text + " (none had ever joined it)";
+  if (fate.departures.empty()) return text + " (none is known to have joined it)";
   for (const Kept& kept : fate.departures) text += (&kept == fate.departures.data() ? " (" : "; ") + departure(kept);
   return text + ")";
 }
@@ -146,7 +151,7 @@ std::string Phrases::departure(const Kept& kept) const {
   if (const auto* changed = event.as<event::PresenceChanged>()) {
     what = changed->presence() == event::Presence::away ? "did not come back after the restart" : "expired";
   }
-  return fmt::format("{} {} at {}", who, what, time(kept.time));
+  return fmt::format("{} {} {}", who, what, when(kept));
 }
 
 std::string Phrases::course(const TriggerStory& trigger) const {
@@ -155,8 +160,16 @@ std::string Phrases::course(const TriggerStory& trigger) const {
   if (!trigger.has_run()) return fmt::format("was triggered as run {}, which {}", id, ending(run));
 
   const RunStory& first = *std::ranges::min_element(trigger.runs, {}, &RunStory::left);
-  const Millis late = first.left() - trigger.due;
-  const std::string lateness = late > Millis{0} ? format_duration(late) + " late" : "on time";
+  if (run.dispatch == 0 && run.status == Status::lost) {
+    return fmt::format(
+        "was triggered as run {}, which may or may not have run: it was still waiting where the restored journal ends",
+        id);
+  }
+  std::string lateness = "at a time that is no longer kept";
+  if (first.left() != kNever && trigger.runs.front().id == trigger.id) {
+    const Millis late = first.left() - trigger.due;
+    lateness = late > Millis{0} ? format_duration(late) + " late" : "on time";
+  }
   const std::string where = run.dispatch != 0 ? " on " + name(run.executor, run.dispatch) : "";
   const std::string attempt = run.attempt > 1 ? fmt::format("attempt {}", run.attempt) : "";
   if (run.shards > 1) {
@@ -167,7 +180,8 @@ std::string Phrases::course(const TriggerStory& trigger) const {
                        where, ending(run), id);
   }
   if (run.attempt > 1) return fmt::format("ran {}, and {}{} {} (run {})", lateness, attempt, where, ending(run), id);
-  const bool is_sure = run.status != Status::dispatched && run.status != Status::unknown;
+  const bool is_sure = run.status != Status::dispatched && run.status != Status::unknown &&
+                       (!is_in_doubt(run) || run.acknowledged != kNever);
   return fmt::format("{}{}, {}, and {} (run {})", is_sure ? "ran" : "was dispatched",
                      is_sure ? where : " to" + where.substr(3), lateness, ending(run), id);
 }

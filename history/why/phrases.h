@@ -18,6 +18,8 @@ struct Phrases {
 
   // "by alice at 2027-01-05T02:00:00Z"
   std::string by_whom(const Kept& command) const;
+  // "at 2027-01-05T02:00:00Z", or for a stand-in what is known of that.
+  std::string when(const Kept& event) const;
   // "cron 0 2 * * *", "every 5m"
   std::string schedule(const JobSpec& spec) const;
 
@@ -33,6 +35,9 @@ struct Phrases {
   std::string absent_executors(const Fate& fate) const;
   std::string departure(const Kept& kept) const;
 };
+
+// Whether it was sent, or may have been, and nothing says how it ended.
+bool is_in_doubt(const RunStory& run);
 
 // The run that decided the trigger's outcome, or that it is waiting for.
 const RunStory& telling_run(const TriggerStory& trigger);

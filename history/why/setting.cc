@@ -14,14 +14,26 @@ std::optional<Instant> next_slot_in(const Event& event) {
   });
 }
 
+// Of the commands, which are in order, the last up to `seq` if it `holds`, with the first after it that does not.
+std::optional<Hold> hold_among(const std::vector<Kept>& commands, Seq seq, Reason reason, auto holds) {
+  const Kept* last = last_until(commands, seq);
+  if (last == nullptr || !holds(*last)) return std::nullopt;
+  const Kept* const end = commands.data() + commands.size();
+  const Kept* release = std::find_if_not(last, end, holds);
+  return Hold{reason, last, release != end ? release : nullptr};
+}
+
 // In the engine's order of precedence.
-std::optional<Hold> find_hold(const Reading& reading, const JobStory& job, GroupId group, Seq seq) {
-  if (job.removed_at(seq)) return Hold{Reason::removed, *job.removal};
-  if (const Kept* pause = job.pause_at(seq)) return Hold{Reason::paused, *pause};
-  const std::optional<Kept> last =
-      reading.find_last({.kinds = kTraits<command::PauseGroup>, .group = group, .last = seq});
-  if (last && last->body<command::PauseGroup>().paused()) return Hold{Reason::group_paused, *last};
-  return std::nullopt;
+std::optional<Hold> find_hold(Catalog& catalog, const JobStory& job, GroupId group, Seq seq) {
+  if (job.removed_at(seq)) return Hold{Reason::removed, &*job.removal};
+  std::optional<Hold> hold = hold_among(job.pauses, seq, Reason::paused,
+                                        [&](const Kept& kept) { return (&kept - job.pauses.data()) % 2 == 0; });
+  if (hold) return hold;
+  hold = hold_among(catalog.group_pauses(group), seq, Reason::group_paused,
+                    [](const Kept& kept) { return kept.body<command::PauseGroup>().paused(); });
+  if (hold) return hold;
+  return hold_among(catalog.events_of(kRestoreKinds), seq, Reason::held,
+                    [](const Kept& kept) { return kept.event.as<command::Restored>() != nullptr; });
 }
 
 }  // namespace
@@ -31,9 +43,17 @@ Seq position_of(const Reading& reading, Instant time) {
       {.kinds = kTraits<event::Tick>,
        .may_be_in = [&](std::size_t number) { return reading.index()[number].time.low < to_ms(time); },
        .matches = [&](const Record& record) { return record.time < time; }});
-  if (!before) return 0;
+  if (!before) return reading.base().seq();
   const std::optional<Kept> reached = reading.find_first({.kinds = kTraits<event::Tick>, .first = before->seq + 1});
   return reached ? reached->seq - 1 : reading.index().last();
+}
+
+Instant lowest_step_after(Catalog& catalog, Seq seq) {
+  Instant lowest = kNever;
+  for (const Kept& step : catalog.steps_back()) {
+    if (step.seq > seq) lowest = std::min(lowest, instant(step.body<event::Gap>().to_ms()));
+  }
+  return lowest;
 }
 
 Instant planned_slot(const Reading& reading, JobId job, Seq seq) {
@@ -45,27 +65,15 @@ Instant planned_slot(const Reading& reading, JobId job, Seq seq) {
   return last ? *next_slot_in(last->event) : kNever;
 }
 
-Timetable::Timetable(const Reading& reading, Catalog& catalog, const Definition& definition, Seq seq) {
+Timetable::Timetable(Catalog& catalog, const Definition& definition, Seq seq) {
   const JobSpec& spec = definition.spec();
-  const std::string_view zone = view(spec.zone());
-  tables_.zones.emplace(zone, std::make_shared<Zone>(catalog.zone_at(zone, seq)));
+  Basics tables;
+  tables.zones.emplace(view(spec.zone()), catalog.zone_at(view(spec.zone()), seq));
   if (const std::string_view name = view(spec.calendar()); !name.empty()) {
-    calendar_ = reading.find_last({.kinds = kTraits<command::SetCalendar>, .name = name, .last = seq});
+    calendar_ = last_until(catalog.calendar_versions(name), seq);
+    if (calendar_ != nullptr && calendar_->days != nullptr) tables.calendars.emplace(name, calendar_->days);
   }
-  if (calendar_) {
-    const auto& set = calendar_->body<command::SetCalendar>();
-    const auto days = [](auto list) { return std::vector<std::int32_t>(list.begin(), list.end()); };
-    tables_.calendars.emplace(view(set.name()),
-                              std::make_shared<Calendar>(days(view(set.excluded())), days(view(set.extra()))));
-  }
-  if (spec.schedule() == ScheduleKind::cron) {
-    const Result<Cron> cron = Cron::parse(view(spec.cron()));
-    if (!cron) {
-      throw QueryFailed{{.message = fmt::format("event {} cannot be read: {}", definition.seq, cron.error().message)}};
-    }
-    cron_ = std::make_shared<Cron>(*cron);
-  }
-  schedule_ = tables_.schedule_of(spec, cron_.get());
+  schedule_ = tables.schedule_of(spec, catalog.cron_of(definition));
 }
 
 std::optional<Instant> first_slot_in(const Schedule& schedule, SlotRange range) {
@@ -74,17 +82,21 @@ std::optional<Instant> first_slot_in(const Schedule& schedule, SlotRange range) 
   return slot <= range.last ? std::optional(slot) : std::nullopt;
 }
 
-Setting::Setting(const Reading& reading, Catalog& catalog, JobId id, Seq at)
+Setting::Setting(Catalog& catalog, JobId id, Seq at)
     : seq(at), job(&catalog.job(id)), definition(job->definition_at(at)) {
   if (definition == nullptr) return;
-  timetable.emplace(reading, catalog, *definition, at);
-  hold = find_hold(reading, *job, definition->spec().group(), at);
-  if (definition->spec().schedule() == ScheduleKind::delay) delayed_slot = planned_slot(reading, id, at);
+  timetable.emplace(catalog, *definition, at);
+  hold = find_hold(catalog, *job, definition->spec().group(), at);
 }
 
-std::optional<Instant> Setting::first_slot(SlotRange range) const {
-  if (definition == nullptr || job->removed_at(seq)) return std::nullopt;
-  if (range.first <= delayed_slot && delayed_slot <= range.last) return delayed_slot;
+Instant Setting::delayed_slot(const Reading& reading) const {
+  const bool is_delay = definition != nullptr && definition->spec().schedule() == ScheduleKind::delay;
+  return is_delay ? planned_slot(reading, job->id, seq) : kNever;
+}
+
+std::optional<Instant> Setting::first_slot(const Reading& reading, SlotRange range) const {
+  if (!exists()) return std::nullopt;
+  if (const Instant slot = delayed_slot(reading); range.first <= slot && slot <= range.last) return slot;
   return first_slot_in(timetable->schedule(), range);
 }
 

@@ -3,6 +3,7 @@
 #include "base/time_text.h"
 #include "base/utf8.h"
 #include "history/runs/run_json.h"
+#include "history/why/advice.h"
 #include "history/why/phrases.h"
 
 namespace retick::history {
@@ -13,10 +14,15 @@ using Kind = Fate::Kind;
 constexpr std::string_view kRan = "ran";
 constexpr std::string_view kSkipped = "skipped";
 constexpr std::string_view kPending = "pending";
+constexpr std::string_view kUnknown = "unknown";
 constexpr std::string_view kNotDue = "not_due";
 
 std::string_view outcome_of(const TriggerStory& trigger) {
   return EnumNameStatus(trigger.outcome != Status::none ? trigger.outcome : telling_run(trigger).status);
+}
+
+std::string pruned_message(std::string_view job, std::string_view time, std::string_view kept_since) {
+  return fmt::format("What {} did at {} is no longer kept: the history begins at {}.", job, time, kept_since);
 }
 
 class Wording {
@@ -30,61 +36,87 @@ class Wording {
         due_(say.time(fate.due)) {}
 
   Verdict verdict() const {
-    Verdict verdict = without_backfills();
+    Reason obstacle = fate_.kind == Kind::held ? fate_.hold->reason : fate_.obstacle();
+    if (fate_.kind == Kind::unaccounted && fate_.outage) obstacle = Reason::clock_step;
+    Verdict verdict = codes_of(fate_.kind, obstacle, fate_.trigger ? &*fate_.trigger : nullptr);
+    std::string message = what_happened();
+    std::string advice = advise(fate_, say_);
     if (!fate_.backfills.empty()) {
       const TriggerStory& backfill = fate_.backfills.back();
-      verdict.message += fmt::format(" In a backfill it {}.", say_.course(backfill));
-      if (verdict.reason != kRan && backfill.has_run()) verdict = {outcome_of(backfill), kRan, verdict.message};
+      message += fmt::format(" In a backfill it {}.", say_.course(backfill));
+      if (verdict.reason != kRan && backfill.has_run()) {
+        verdict = codes_of(Kind::triggered, Reason::none, &backfill);
+        advice = advise_on_runs(backfill, fate_.setting, say_);
+      }
     }
-    if (fate_.silence && fate_.kind != Kind::server_gone) verdict.message += fmt::format(" The server {}.", silence());
+    if (fate_.silence && fate_.kind != Kind::server_gone && fate_.kind != Kind::after_copy) {
+      message += fmt::format(" The server {}.", silence());
+    }
     if (fate_.awaited_backfill) {
-      verdict.message +=
-          fmt::format(" A backfill from {} is still to run it.", say_.time(fate_.awaited_backfill->time));
+      message += fmt::format(" A backfill from {} is still to run it.", say_.time(fate_.awaited_backfill->time));
     }
-    return verdict;
+    return {verdict.outcome, verdict.reason, std::move(message), std::move(advice)};
   }
 
  private:
-  Verdict without_backfills() const {
+  std::string what_happened() const {
     // clang-format off
     switch (fate_.kind) {
       case Kind::triggered:      return triggered();
-      case Kind::skipped:        return {kSkipped, EnumNameReason(fate_.obstacle()), did_not_run() + advice()};
-      case Kind::deferred:       return {kPending, EnumNameReason(fate_.obstacle()), deferred()};
+      case Kind::skipped:        return did_not_run() + lateness();
+      case Kind::deferred:       return deferred();
       case Kind::held:           return held();
-      case Kind::future:         return {kPending, "future", future()};
-      case Kind::undecided:      return {kPending, kPending, undecided()};
-      case Kind::server_gone:    return {kPending, "server_down", server_gone()};
+      case Kind::future:         return future();
+      case Kind::undecided:      return undecided();
+      case Kind::server_gone:    return server_gone();
       case Kind::unaccounted:    return unaccounted();
-      case Kind::not_created:    return {kNotDue, "not_created", not_created()};
-      case Kind::edited:         return {kNotDue, "edited", edited()};
-      case Kind::excluded:       return {kNotDue, "calendar", excluded()};
-      case Kind::before_start:   return {kNotDue, "before_start", beyond("starts", spec_.start_ms())};
-      case Kind::after_end:      return {kNotDue, "after_end", beyond("ends", spec_.end_ms())};
-      case Kind::not_due:        return {kNotDue, kNotDue, not_due()};
-      case Kind::parent_failed:  return {kSkipped, "parent_failed", parent_failed()};
-      case Kind::parent_not_run: return {kSkipped, "parent_not_run", through_parent("did not run")};
-      case Kind::parent_pending: return {kPending, "parent_pending", through_parent("has not run yet")};
-      case Kind::other_parents:  return {kNotDue, "other_parents", other_parents()};
+      case Kind::pruned:         return pruned();
+      case Kind::after_copy:     return after_copy();
+      case Kind::not_created:    return not_created();
+      case Kind::edited:         return edited() + nearest();
+      case Kind::zone_updated:   return zone_updated() + nearest();
+      case Kind::offset_changed: return offset_changed() + nearest();
+      case Kind::clock_moved:    return clock_moved() + nearest();
+      case Kind::excluded:       return excluded() + nearest();
+      case Kind::before_start:   return beyond("starts", spec_.start_ms()) + nearest();
+      case Kind::after_end:      return beyond("ends", spec_.end_ms()) + nearest();
+      case Kind::not_due:        return not_due() + nearest();
+      case Kind::parent_failed:  return parent_failed();
+      case Kind::parent_not_run: return through_parent("did not run");
+      case Kind::parent_pending: return through_parent("has not run yet");
+      case Kind::other_parents:  return other_parents();
     }
     // clang-format on
     break_invariant("a fate has a known kind", __FILE_NAME__, __LINE__);
   }
 
-  Verdict triggered() const {
+  std::string triggered() const {
     const TriggerStory& trigger = *fate_.trigger;
     const RunStory& first = trigger.runs.front();
-    if (trigger.has_run()) {
-      std::string message = fmt::format("{} {}.", opening(), say_.course(trigger));
-      if (trigger.cause == Cause::catch_up && fate_.event) {
-        message += fmt::format(" It was a catch-up, late because {}.", say_.obstacle(fate_));
-      }
-      return {outcome_of(trigger), kRan, message + wait_before_running()};
+    if (!trigger.has_run()) {
+      return fmt::format("{} was triggered as run {}, which {} because {}.{}{}", opening(),
+                         std::to_underlying(first.id), first.closing == 0 ? "is still waiting" : "never started",
+                         say_.obstacle(fate_), lateness(), likewise());
     }
-    const std::string state = first.closing == 0 ? "is still waiting" : "never started";
-    return {outcome_of(trigger), first.reason != Reason::none ? EnumNameReason(first.reason) : kPending,
-            fmt::format("{} was triggered as run {}, which {} because {}.{}", opening(), std::to_underlying(first.id),
-                        state, say_.obstacle(fate_), advice())};
+    std::string message = fmt::format("{} {}.", opening(), say_.course(trigger));
+    if (trigger.cause == Cause::catch_up && fate_.recorded != Reason::none) {
+      message += fmt::format(" It was a catch-up, late because {}.", say_.obstacle(fate_));
+    }
+    if (const std::optional<event::Waiting>& wait = first.first_wait; wait && first.id == trigger.id) {
+      message += fmt::format(" It had to wait because {}.", explain_reason(wait->reason(), wait->blocker()));
+    }
+    return message + likewise();
+  }
+
+  std::string likewise() const {
+    if (fate_.count == 1) return {};
+    return fmt::format(" That is the first of {} with this outcome, up to {}.", fate_.count, say_.time(fate_.last));
+  }
+
+  // "its slot at ...", "its 3 slots from ... to ..."
+  std::string slots() const {
+    if (fate_.count == 1) return "its slot at " + due_;
+    return fmt::format("its {} slots from {} to {}", fate_.count, due_, say_.time(fate_.last));
   }
 
   // The subject of the sentence.
@@ -94,73 +126,34 @@ class Wording {
       return fmt::format("{}, started by {} at {},", job_,
                          trigger.account.empty() ? "hand" : printable(trigger.account), due_);
     }
-    if (trigger.cause == Cause::after && fate_.event)
-      return fmt::format("{}, set off by {} at {},", job_, ended_parent(), due_);
-    return fmt::format("{}, due at {},", job_, due_);
-  }
-
-  std::string wait_before_running() const {
-    const TriggerStory& trigger = *fate_.trigger;
-    const auto wait = std::ranges::find_if(trigger.events, [&](const Kept& kept) {
-      return kept.event.kind == event::Kind::waiting && ids_of(kept.event).run == trigger.id;
-    });
-    if (wait == trigger.events.end()) return {};
-    const auto& waiting = wait->body<event::Waiting>();
-    return fmt::format(" It had to wait because {}.", explain_reason(waiting.reason(), waiting.blocker()));
+    if (trigger.cause == Cause::after) {
+      return fmt::format("{}, set off by {} at {},", job_, fate_.event ? ended_parent() : "a parent", due_);
+    }
+    return fmt::format("{}, {} at {},", job_, trigger.cause == Cause::backfill ? "backfilled for its slot" : "due",
+                       due_);
   }
 
   std::string did_not_run() const {
-    return fmt::format("{} {} not run at {} because {}.", job_, fate_.is_ahead ? "will" : "did", due_,
+    std::string_view verb = fate_.is_ahead ? "will not run" : "did not run";
+    if (fate_.obstacle() == Reason::restored) verb = "may or may not have run";
+    return fmt::format("{} {} {} because {}.", job_, verb, fate_.count == 1 ? "at " + due_ : slots(),
                        say_.obstacle(fate_));
   }
 
-  std::string advice() const {
-    const Reason reason = fate_.obstacle();
-    if (is_misfire(reason)) return misfire_advice();
-    return (fate_.outage ? fmt::format(" It was late because {}.", say_.outage(*fate_.outage)) : "") + remedy(reason);
-  }
-
-  std::string remedy(Reason reason) const {
-    switch (reason) {
-      case Reason::no_executor:
-        return fmt::format(" To add one: retick executor --group {}", say_.name(spec_.group(), definition_.seq));
-      case Reason::overlap:
-        return spec_.overlap() == Overlap::skip ? " Set overlap to queue to have such slots wait their turn." : "";
-      case Reason::queue_full:
-        return fmt::format(" Raise queue_depth (now {}), or give the job a timeout.", spec_.queue_depth());
-      case Reason::executors_busy:
-        return " Add an executor, or raise the capacity of one.";
-      default:
-        return {};
-    }
-  }
-
-  std::string misfire_advice() const {
-    switch (spec_.misfire()) {
-      case Misfire::skip:
-        return " Its misfire policy is skip; set it to once or all to catch up, or backfill this slot.";
-      case Misfire::once:
-        return " Its misfire policy, once, catches up only the latest missed slot; set it to all, or backfill this "
-               "one.";
-      default:
-        return fmt::format(" Only the latest {} missed slots are caught up; raise misfire_limit, or backfill this one.",
-                           spec_.misfire_limit());
-    }
+  std::string lateness() const {
+    if (!fate_.outage || is_misfire(fate_.obstacle())) return {};
+    return fmt::format(" It was late because {}.", say_.outage(*fate_.outage));
   }
 
   std::string deferred() const {
-    return fmt::format("{} has not run its slot at {} yet because {}. It will be caught up in its turn.", job_, due_,
-                       say_.obstacle(fate_));
+    return fmt::format("{} has not run {} yet because {}. {} will be caught up in {} turn.", job_, slots(),
+                       say_.obstacle(fate_), fate_.count == 1 ? "It" : "They", fate_.count == 1 ? "its" : "their");
   }
 
-  Verdict held() const {
-    const Reason reason = fate_.hold->reason;
-    if (reason == Reason::removed) return {kNotDue, EnumNameReason(reason), did_not_run()};
-    const std::string message = fate_.event
-                                    ? fmt::format("{} did not run after {} at {} because {}.", job_, ended_parent(),
-                                                  say_.time(fate_.event->time), say_.obstacle(fate_))
-                                    : did_not_run();
-    return {kSkipped, EnumNameReason(reason), message + " Resuming never catches up; a backfill does."};
+  std::string held() const {
+    if (!fate_.event) return did_not_run();
+    return fmt::format("{} did not run after {} at {} because {}.{}", job_, ended_parent(),
+                       say_.time(fate_.event->time), say_.obstacle(fate_), likewise());
   }
 
   std::string reopened() const {
@@ -168,6 +161,7 @@ class Wording {
   }
 
   std::string future() const {
+    if (fate_.count > 1) return fmt::format("{} has {} still to come.", job_, slots());
     return fmt::format("{} is due at {}, which is still to come.{}", job_, due_, reopened());
   }
 
@@ -175,7 +169,8 @@ class Wording {
     const std::string jitter = spec_.jitter_ms() != 0 ? fmt::format(" Jitter delays it by up to {}.",
                                                                     format_duration(Millis{spec_.jitter_ms()}))
                                                       : "";
-    return fmt::format("{} is due at {} and is about to be triggered.{}{}", job_, due_, jitter, reopened());
+    return fmt::format("{} is due at {} and is about to be triggered.{}{}{}", job_, due_, jitter, reopened(),
+                       likewise());
   }
 
   std::string silence() const {
@@ -185,19 +180,19 @@ class Wording {
   }
 
   std::string server_gone() const {
-    return fmt::format(
-        "{} has not run its slot at {} because the server {}. Its misfire policy, {}, decides the slot once the server "
-        "is back.",
-        job_, due_, silence(), EnumNameMisfire(spec_.misfire()));
+    return fmt::format("{} has not run {} because the server {}.", job_, slots(), silence());
   }
 
-  Verdict unaccounted() const {
-    if (!fate_.outage) {
-      return {kSkipped, "unaccounted",
-              fmt::format("{} was due at {}, but the journal records no decision on that slot.", job_, due_)};
-    }
-    return {kSkipped, "clock_step",
-            did_not_run() + " Slots that lie among those already run are not run then; a backfill runs it."};
+  std::string unaccounted() const {
+    if (fate_.outage) return did_not_run() + " Slots that lie among those already run are not run then.";
+    return fmt::format("{} was due, but the journal records no decision on {}.", job_, slots());
+  }
+
+  std::string pruned() const { return pruned_message(job_, due_, say_.time(say_.catalog.base().state.now())); }
+
+  std::string after_copy() const {
+    return fmt::format("What {} did {} is not in this copy of the history, which ends at {}.", job_,
+                       fate_.count == 1 ? "at " + due_ : "in " + slots(), say_.time(fate_.silence->time));
   }
 
   std::string_view was() const { return fate_.is_ahead ? "is" : "was"; }
@@ -234,13 +229,33 @@ class Wording {
       return fmt::format("{}: it runs after {}, and no parent was due or ended then.", message,
                          say_.names(view(spec_.after()), definition_.seq));
     }
-    std::string nearest;
+    return fmt::format("{}: its schedule {} {}.", message, was(), say_.schedule(spec_));
+  }
+
+  std::string nearest() const {
     if (fate_.previous != kNever && fate_.next != kNever) {
-      nearest = fmt::format(" The nearest slots are {} and {}.", say_.time(fate_.previous), say_.time(fate_.next));
-    } else if (const Instant only = std::min(fate_.previous, fate_.next); only != kNever) {
-      nearest = fmt::format(" The nearest slot is {}.", say_.time(only));
+      return fmt::format(" The nearest slots are {} and {}.", say_.time(fate_.previous), say_.time(fate_.next));
     }
-    return fmt::format("{}: its schedule {} {}.{}", message, was(), say_.schedule(spec_), nearest);
+    const Instant only = std::min(fate_.previous, fate_.next);
+    return only != kNever ? fmt::format(" The nearest slot is {}.", say_.time(only)) : "";
+  }
+
+  std::string zone_updated() const {
+    return fmt::format("{}: the rules of its zone {} were updated from the host's {}, which moved that slot.",
+                       was_not_due(), printable(view(spec_.zone())), say_.when(*fate_.event));
+  }
+
+  std::string offset_changed() const {
+    const Zone::Stretch stretch = fate_.setting.timetable->schedule().zone->stretch_at(to_ms(fate_.due) / 1000);
+    const std::chrono::seconds shift{stretch.offset_s - stretch.offset_before_s};
+    return fmt::format("{}: the clocks in {} went {} by {} at {}, and its slots keep to local time.", was_not_due(),
+                       printable(view(spec_.zone())), shift.count() > 0 ? "forward" : "back",
+                       format_duration(std::chrono::abs(shift)), say_.time(instant(stretch.first_s * 1000)));
+  }
+
+  std::string clock_moved() const {
+    return fmt::format("{} {} no longer due at {}: {}, and its delay was counted afresh.", job_, was(), due_,
+                       say_.outage({&*fate_.event}));
   }
 
   std::string ended_parent() const {
@@ -248,9 +263,9 @@ class Wording {
   }
 
   std::string parent_failed() const {
-    return fmt::format("{} did not run because its parent {} ended as {} at {}. {} {}.", job_, ended_parent(),
+    return fmt::format("{} did not run because its parent {} ended as {} at {}. {} {}.{}", job_, ended_parent(),
                        outcome_of(*fate_.parent->trigger), say_.time(fate_.event->time),
-                       Wording(*fate_.parent, say_).opening(), say_.course(*fate_.parent->trigger));
+                       Wording(*fate_.parent, say_).opening(), say_.course(*fate_.parent->trigger), likewise());
   }
 
   std::string through_parent(std::string_view what) const {
@@ -273,6 +288,47 @@ class Wording {
 };
 
 }  // namespace
+
+Verdict codes_of(Kind kind, Reason obstacle, const TriggerStory* trigger) {
+  const std::string_view reason = EnumNameReason(obstacle);
+  if (trigger != nullptr) {
+    if (!trigger->has_run()) return {outcome_of(*trigger), obstacle != Reason::none ? reason : kPending};
+    return {outcome_of(*trigger), is_in_doubt(telling_run(*trigger)) ? "outcome_unknown" : kRan};
+  }
+  // clang-format off
+  switch (kind) {
+    case Kind::skipped:        return {obstacle == Reason::restored ? kUnknown : kSkipped, reason};
+    case Kind::deferred:       return {kPending, reason};
+    case Kind::held:           return {obstacle == Reason::removed ? kNotDue : kSkipped, reason};
+    case Kind::future:         return {kPending, "future"};
+    case Kind::undecided:      return {kPending, kPending};
+    case Kind::server_gone:    return {kPending, "server_down"};
+    case Kind::unaccounted:    return {kSkipped, obstacle != Reason::none ? reason : "unaccounted"};
+    case Kind::pruned:
+    case Kind::after_copy:     return {kUnknown, "not_kept"};
+    case Kind::not_created:    return {kNotDue, "not_created"};
+    case Kind::edited:         return {kNotDue, "edited"};
+    case Kind::zone_updated:
+    case Kind::offset_changed: return {kNotDue, "zone_changed"};
+    case Kind::clock_moved:    return {kNotDue, "clock_step"};
+    case Kind::excluded:       return {kNotDue, "calendar"};
+    case Kind::before_start:   return {kNotDue, "before_start"};
+    case Kind::after_end:      return {kNotDue, "after_end"};
+    case Kind::parent_failed:  return {kSkipped, "parent_failed"};
+    case Kind::parent_not_run: return {kSkipped, "parent_not_run"};
+    case Kind::parent_pending: return {kPending, "parent_pending"};
+    case Kind::other_parents:  return {kNotDue, "other_parents"};
+    default:                   return {kNotDue, kNotDue};
+  }
+  // clang-format on
+}
+
+Verdict verdict_on_pruned(std::string_view job, std::string_view time, std::string_view kept_since) {
+  Verdict verdict = codes_of(Kind::pruned, Reason::none, nullptr);
+  verdict.message = pruned_message(printable(job), time, kept_since);
+  verdict.advice = kAdviceOnPruned;
+  return verdict;
+}
 
 Verdict put_into_words(const Fate& fate, Catalog& catalog, const std::function<std::string(Instant)>& show_time) {
   const Phrases say{catalog, show_time};

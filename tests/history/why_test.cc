@@ -1,7 +1,7 @@
 #include <random>
 #include <set>
 
-#include "tests/history/scene.h"
+#include "tests/history/why_scene.h"
 
 namespace retick {
 namespace {
@@ -9,58 +9,6 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-class Why : public Scene {
- protected:
-  // `at` is a time of the journal's first day, or any other spelling. `waited` has passed since its last event.
-  boost::json::value why(const std::string& job, std::string at, Millis waited = 0s) {
-    if (at.size() > 2 && at[2] == ':') at = "2027-01-01 " + at;
-    const WhyQuery query = answered(WhyQuery::parse({{"job", job}, {"at", at}}, journal_.now() + waited));
-    return ask([&](const History& history) { return history.why(query); });
-  }
-
-  // "outcome reason: message", with the first day's date left out.
-  std::string told(const std::string& job, const std::string& at, Millis waited = 0s) {
-    const boost::json::value answer = why(job, at, waited);
-    EXPECT_FALSE(answer.at("events").as_array().empty());
-    std::string all = pick(answer, {"outcome", "reason"}) + ": " + text(answer.at("message"));
-    for (std::size_t date = 0; (date = all.find("2027-01-01T")) != std::string::npos;) all.erase(date, 11);
-    return all;
-  }
-
-  JobId add(const std::string& name, Millis period, const std::function<void(JobSpecT&)>& change = [](auto&) {}) {
-    JobSpecT spec = JournalBuilder::every(name, period);
-    change(spec);
-    return journal_.add_job(spec);
-  }
-
-  JobId add_cron(const std::string& name, const std::string& cron, const std::string& zone = "UTC") {
-    return add(name, 0s, [&](JobSpecT& spec) {
-      spec.schedule = ScheduleKind::cron;
-      spec.cron = cron;
-      spec.zone = zone;
-    });
-  }
-
-  JobId add_child(const std::string& name, std::vector<JobId> parents, AfterMode mode = AfterMode::any) {
-    JobSpecT spec = unscheduled(name);
-    spec.after = std::move(parents);
-    spec.after_mode = mode;
-    return journal_.add_job(spec);
-  }
-
-  void restart(Millis downtime) {
-    journal_.start(downtime);
-    journal_.add_executor("a");
-  }
-
-  void stop() {
-    journal_.command([](auto& b) { return command::CreateStopped(b); }, {}, "");
-    journal_.commit();
-  }
-
-  ExecutorId executor_ = journal_.add_executor("a");
-};
 
 TEST_F(Why, ASlotThatRanSaysWhereAndHowItEnded) {
   add("report", 10s);
@@ -115,8 +63,10 @@ TEST_F(Why, DowntimeIsDatedAndACatchUpSaysWhyItWasLate) {
   journal_.run_for(2s);
   EXPECT_EQ(told("report", "00:00:30"),
             "skipped server_down: report did not run at 00:00:30Z because the server was down from 00:00:12Z to "
-            "00:00:57Z (45s, after a crash). Its misfire policy, once, catches up only the latest missed slot; set it "
-            "to all, or backfill this one.");
+            "00:00:57Z (45s, after a crash).");
+  EXPECT_EQ(advice("report", "00:00:30"),
+            "Its misfire policy, once, catches up only the latest missed slot; set it to all to have each. To run it "
+            "now: retick job backfill report --from 00:00:30Z --to 00:00:30Z");
   EXPECT_THAT(column(why("report", "00:00:30").at("events"), {"kind"}), ElementsAre("gap", "skipped"));
   EXPECT_THAT(told("report", "00:00:50"), testing::AllOf(testing::StartsWith("succeeded ran: "),
                                                          HasSubstr("a catch-up, late because the server was down")));
@@ -200,8 +150,8 @@ TEST_F(Why, WithNoExecutorItWaitsAndIsThenMissed) {
   journal_.advance(20s);
   EXPECT_EQ(told("report", "00:01:40"),
             "queued no_executor: report, due at 00:01:40Z, was triggered as run 1, which is still waiting because no "
-            "executor of group default was available (a disconnected at 00:01:30Z). To add one: retick executor "
-            "--group default");
+            "executor of group default was available (a disconnected at 00:01:30Z).");
+  EXPECT_EQ(advice("report", "00:01:40"), "To add one: retick executor --group default");
   journal_.advance(60s);
   journal_.add_executor("a");
   EXPECT_THAT(told("report", "00:01:40"),
@@ -216,12 +166,13 @@ TEST_F(Why, ABlockedSlotNamesTheRunInItsWay) {
   add("queues", 10s, [](JobSpecT& spec) { spec.queue_depth = 1; });
   journal_.advance(30s);
   EXPECT_EQ(told("skips", "00:00:20"),
-            "skipped overlap: skips did not run at 00:00:20Z because run 1 of the job had not ended. Set overlap to "
-            "queue to have such slots wait their turn.");
+            "skipped overlap: skips did not run at 00:00:20Z because run 1 of the job had not ended.");
+  EXPECT_THAT(advice("skips", "00:00:20"), HasSubstr("Set overlap to queue"));
   EXPECT_THAT(told("queues", "00:00:20"), HasSubstr("queued overlap: queues, due at 00:00:20Z, was triggered as run 3, "
                                                     "which is still waiting because run 2 of the job had not ended"));
   EXPECT_THAT(told("queues", "00:00:30"), HasSubstr("skipped queue_full: queues did not run at 00:00:30Z because the "
-                                                    "job's queue was full behind run 2. Raise queue_depth (now 1)"));
+                                                    "job's queue was full behind run 2."));
+  EXPECT_THAT(advice("queues", "00:00:30"), HasSubstr("Raise queue_depth (now 1)"));
   journal_.run_for(1s);
   EXPECT_THAT(told("queues", "00:00:20"),
               HasSubstr("ran on a, 10s late, and succeeded after 1ms (run 3). It had to wait "
@@ -238,7 +189,8 @@ TEST_F(Why, PausesNameWhoAndWhen) {
   journal_.run_for(10s);
   EXPECT_EQ(told("report", "00:00:10"),
             "skipped paused: report did not run at 00:00:10Z because it was paused by alice at 00:00:05Z, until it was "
-            "resumed by bob at 00:00:15Z. Resuming never catches up; a backfill does.");
+            "resumed by bob at 00:00:15Z.");
+  EXPECT_THAT(advice("report", "00:00:10"), HasSubstr("Resuming never catches up. To run it now: retick job backfill"));
   EXPECT_THAT(told("report", "00:00:20"), HasSubstr("skipped group_paused: report did not run at 00:00:20Z because its "
                                                     "group default was paused by carol at 00:00:15Z"));
   EXPECT_EQ(pick(why("report", "00:00:12"), {"reason"}), "not_due");
@@ -264,7 +216,7 @@ TEST_F(Why, AnEditIsPointedToEvenAfterTheJobIsRemoved) {
   EXPECT_EQ(told("backup", "02:00"),
             "not_due edited: backup was no longer due at 02:00:00Z: it was edited by admin at 00:00:04Z, and its "
             "schedule went from cron \"0 2 * * *\" in UTC to cron \"0 3 * * *\" in UTC. It was then removed by bob at "
-            "04:00:06Z.");
+            "04:00:06Z. The nearest slot is 03:00:00Z.");
   EXPECT_EQ(text(why("backup", "02:00").at("events").at(0).at("changes")),
             R"({"cron":{"old":"0 2 * * *","new":"0 3 * * *"}})");
   EXPECT_EQ(told("backup", "2027-01-02 03:00"),
@@ -294,7 +246,7 @@ TEST_F(Why, CalendarsAndLimitsTakeSlotsAway) {
   });
   EXPECT_EQ(told("payroll", "2027-01-03"),
             "not_due calendar: payroll is not due at 2027-01-03T00:00:00Z: its calendar holidays, saved by carol at "
-            "00:00:00Z, excludes that day.");
+            "00:00:00Z, excludes that day. The nearest slot is 2027-01-04T00:00:00Z.");
   EXPECT_THAT(told("payroll", "2027-01-02"), HasSubstr("before_start: payroll is not due at 2027-01-02T00:00:00Z: its "
                                                        "schedule starts at 2027-01-02T06:00:00Z."));
   EXPECT_EQ(pick(why("payroll", "2027-01-04"), {"reason"}), "future");

@@ -10,29 +10,35 @@ namespace {
 
 namespace json = boost::json;
 
+constexpr Traits kAboutJobs =
+    kinds_where([]<typename Body>(std::type_identity<Body>) { return requires(Body& body) { body.job(); }; });
+constexpr Traits kAboutExecutors =
+    kinds_where([]<typename Body>(std::type_identity<Body>) { return requires(Body& body) { body.executor(); }; });
+
 // An audit query with its names resolved.
 class Filter {
  public:
   Filter(const AuditQuery& query, const Catalog& catalog) : query_(query) {
     for (const std::string& name : query.kinds) kinds_ |= kinds_named(name);
     if (query.kinds.empty()) kinds_ = kAllKinds & ~kTraits<event::Tick, event::Heartbeat>;
-    if (!query.account.empty()) kinds_ &= kinds_named("command");
+    if (!query.account.empty()) kinds_ &= kCommands;
     if (!query.job.empty()) jobs_ = catalog.jobs_named(query.job);
     if (!query.executor.empty()) executors_ = catalog.executors_named(query.executor);
+    if (!jobs_.empty()) kinds_ &= kAboutJobs;
+    if (!executors_.empty()) kinds_ &= kAboutExecutors;
+    for (const JobId job : jobs_) {
+      if (executors_.empty()) subjects_.push_back(subject(job));
+      for (const ExecutorId executor : executors_) subjects_.push_back(subject(job, executor));
+    }
+    if (!jobs_.empty()) return;
+    for (const ExecutorId executor : executors_) subjects_.push_back(subject(executor));
   }
 
   Traits kinds() const { return kinds_; }
 
   bool may_be_in(const Index& index, std::size_t number) const {
-    const auto holds_any = [&](const auto& ids) {
-      std::vector<Subject> subjects;
-      subjects.reserve(ids.size());
-      for (const auto id : ids) subjects.push_back(subject(id));
-      return ids.empty() || index.may_hold(number, subjects, kinds_);
-    };
     const Subject account = account_subject(query_.account);
-    return index[number].time.overlaps(to_ms(query_.since), to_ms(query_.until)) && holds_any(jobs_) &&
-           holds_any(executors_) && (query_.account.empty() || index.may_hold(number, std::span(&account, 1), kinds_));
+    return index[number].time.overlaps(to_ms(query_.since), to_ms(query_.until)) && (subjects_.empty() || index.may_hold(number, subjects_, kinds_)) && (query_.account.empty() || index.may_hold(number, std::span(&account, 1), kinds_));
   }
 
   bool matches(const Record& record) const {
@@ -48,6 +54,7 @@ class Filter {
   Traits kinds_ = 0;
   std::vector<JobId> jobs_;
   std::vector<ExecutorId> executors_;
+  std::vector<Subject> subjects_;  // An event that matches is about one of them.
 };
 
 // A trigger's id also stands for the request behind it and the opening of its other runs.
@@ -73,7 +80,9 @@ struct Page {
 };
 
 Page find_page(const Reading& reading, const AuditQuery& query, const Filter& filter) {
-  const Seq first = std::min(query.cursor, reading.index().last()) + 1;
+  const Base& base = reading.base();
+  if (query.cursor != 0 && query.cursor < base.seq()) throw base.not_kept(fmt::format("event {}", query.cursor + 1));
+  const Seq first = std::clamp(query.cursor, base.seq(), reading.index().last()) + 1;
   Page page;
   std::size_t bytes = 0;
   const auto take = [&](const Record& record) {
@@ -107,7 +116,7 @@ JsonObject answer_audit(const Reading& reading, const AuditQuery& query) {
   json::array items;
   for (const Kept& kept : page.events) items.emplace_back(record_json(kept, catalog));
   const std::string follow = std::to_string(page.more ? page.events.back().seq : reading.index().last());
-  return {{"items", std::move(items)}, {"next", page.more ? json::value(follow) : json::value()}, {"follow", follow}};
+  return {{"items", std::move(items)}, {"next", page.more ? json::value(follow) : json::value()}, {"follow", follow}, {"kept_since", kept_since_json(reading)}};
 }
 
 }  // namespace retick::history

@@ -1,0 +1,186 @@
+// The slots of all jobs that did not run.
+#include <boost/json/value.hpp>
+
+#include "base/time_text.h"
+#include "history/answers.h"
+#include "history/recovery.h"
+#include "history/slots/troubles.h"
+#include "history/why/asking.h"
+
+namespace retick::history {
+namespace {
+
+namespace json = boost::json;
+
+// How many jobs the summary names for each reason.
+constexpr std::size_t kJobsNamedMax = 100;
+// A cursor is a time and, in its low bits, how many of the stretches that begin then were given before.
+constexpr unsigned kPlaceBits = 21;
+
+// Whether nobody asked for it.
+bool is_fault(Reason reason) {
+  return reason != Reason::paused && reason != Reason::group_paused && reason != Reason::edited &&
+         reason != Reason::removed && reason != Reason::killed;
+}
+
+class MissedPage {
+ public:
+  MissedPage(const Reading& reading, const MissedQuery& query)
+      : reading_(reading),
+        query_(query),
+        catalog_(reading),
+        inquiry_{reading, catalog_, query.now},
+        jobs_(query.job.empty() ? catalog_.load_all_jobs() : catalog_.jobs_named(query.job)),
+        groups_(query.group.empty() ? std::vector<GroupId>() : catalog_.groups_named(query.group)),
+        zone_(query.zone.empty() ? "UTC" : query.zone),
+        range_{std::max(query.since, Instant()), std::min(query.until, query.now)} {}
+
+  JsonObject answer() && {
+    if (reading_.index().last() != 0) find_stretches();
+    JsonObject answer{
+        {"zone", zone_},
+        {"since", query_.since != Instant::min() ? json::value(format_instant(range_.first)) : json::value()},
+        {"until", format_instant(range_.last)},
+        {"kept_since", kept_since_json(reading_)},
+        {"reasons", summary()}};
+    add_page(answer);
+    return answer;
+  }
+
+ private:
+  void find_stretches() {
+    const Present& present = present_.emplace(inquiry_);
+    range_.last = std::min(query_.until, present.is_copy ? present.last.time : present.time);
+    catalog_.load_jobs(jobs_);
+    std::erase_if(jobs_, [&](JobId id) {
+      return std::ranges::none_of(catalog_.job(id).definitions,
+                                  [&](const Definition& one) { return is_in_group(one); });
+    });
+    entries_ = read_troubles(inquiry_, jobs_, range_);
+    // Undecided slots matter where they will not be decided soon, or would pass for ones that the clock stepped over.
+    const bool needs_plans = (present.is_silent && !present.is_copy) || !catalog_.steps_back().empty();
+    const std::vector<Instant> plans = needs_plans ? read_plans() : std::vector(jobs_.size(), kNever);
+    for (std::size_t place = 0; place < jobs_.size(); ++place) {
+      reading_.watch().pass(place, jobs_.size());
+      const auto entries = entries_.find(jobs_[place]);
+      LedgerRequest request{.job = jobs_[place], .range = range_, .planned = plans[place], .is_complete = false};
+      if (entries != entries_.end()) request.entries = entries->second;
+      std::ranges::copy_if(draw_ledger(inquiry_, present, request), std::back_inserter(stretches_),
+                           [&](const Stretch& stretch) { return is_wanted(stretch); });
+    }
+  }
+
+  // The first undecided slot of each job.
+  std::vector<Instant> read_plans() const {
+    if (!query_.job.empty()) {
+      std::vector<Instant> plans;
+      for (const JobId id : jobs_) plans.push_back(planned_slot(reading_, id, kLastSeq));
+      return plans;
+    }
+    const Result<Recovered> end = recover(reading_.journal(), {.seq = reading_.index().last()});
+    if (!end) throw QueryFailed{{.message = end.error().message}};
+    std::vector<Instant> plans;
+    for (const JobId id : jobs_) {
+      const Job* job = end->state.jobs.find(id);
+      plans.push_back(job != nullptr ? job->next_due : kNever);
+    }
+    return plans;
+  }
+
+  bool is_in_group(const Definition& definition) const {
+    return groups_.empty() || std::ranges::binary_search(groups_, definition.spec().group());
+  }
+
+  bool is_wanted(const Stretch& stretch) {
+    if (!query_.reasons.empty() && std::ranges::count(query_.reasons, EnumNameReason(stretch.obstacle)) == 0)
+      return false;
+    if (groups_.empty()) return true;
+    const Definition* definition = catalog_.job(stretch.job).definition_at(stretch.setting);
+    return definition != nullptr && is_in_group(*definition);
+  }
+
+  json::array summary() {
+    // Stretches come job by job.
+    std::map<Reason, std::vector<std::pair<JobId, std::uint64_t>>> by_reason;
+    for (const Stretch& stretch : stretches_) {
+      auto& jobs = by_reason[stretch.obstacle];
+      if (jobs.empty() || jobs.back().first != stretch.job) jobs.emplace_back(stretch.job, 0);
+      jobs.back().second += stretch.count;
+    }
+    const Names names = catalog_.names_at(kLastSeq);
+    json::array reasons;
+    for (auto& [reason, jobs] : by_reason) {
+      std::ranges::stable_sort(jobs, std::greater(), &std::pair<JobId, std::uint64_t>::second);
+      std::uint64_t total = 0;
+      json::array named;
+      for (const auto& [job, count] : jobs) {
+        total += count;
+        if (named.size() < kJobsNamedMax) named.emplace_back(JsonObject{{"job", names.of(job)}, {"count", count}});
+      }
+      reasons.emplace_back(JsonObject{{"reason", EnumNameReason(reason)},
+                                      {"fault", is_fault(reason)},
+                                      {"count", total},
+                                      {"job_count", jobs.size()},
+                                      {"jobs", std::move(named)}});
+    }
+    return reasons;
+  }
+
+  void add_page(JsonObject& answer) {
+    std::vector<std::pair<Instant, const Stretch*>> order;  // Those of one time stay in the order of their jobs.
+    const Instant from = instant(static_cast<std::int64_t>(query_.cursor >> kPlaceBits));
+    for (const Stretch& stretch : stretches_) {
+      if (stretch.slots.first >= from) order.emplace_back(stretch.slots.first, &stretch);
+    }
+    const std::size_t begin = std::min<std::size_t>(order.size(), query_.cursor % (1U << kPlaceBits));
+    const std::size_t end = std::min(order.size(), begin + query_.limit);
+    order.erase(order.begin() + static_cast<std::ptrdiff_t>(sort_first(order, end + 1)), order.end());
+    json::array items;
+    for (std::size_t place = begin; place < end; ++place) items.emplace_back(item_json(*order[place].second));
+    answer["items"] = std::move(items);
+    answer["next"] = nullptr;
+    if (end == order.size()) return;
+    const auto given = static_cast<std::uint64_t>(
+        std::ranges::count(order, order[end].first, &decltype(order)::value_type::first) - 1);
+    answer["next"] = std::to_string((static_cast<std::uint64_t>(to_ms(order[end].first)) << kPlaceBits) + given);
+  }
+
+  // Returns how many there are of the first `count`.
+  static std::size_t sort_first(auto& items, std::size_t count) {
+    count = std::min(count, items.size());
+    std::ranges::partial_sort(items, items.begin() + static_cast<std::ptrdiff_t>(count));
+    return count;
+  }
+
+  JsonObject item_json(const Stretch& stretch) {
+    const Fate fate = fate_of(inquiry_, *present_, stretch, {});
+    JsonObject item{{"job", catalog_.names_at(kLastSeq).of(stretch.job)},
+                    {"first", format_instant(stretch.slots.first)},
+                    {"last", format_instant(stretch.slots.last)},
+                    {"count", stretch.count},
+                    {"fault", is_fault(stretch.obstacle)}};
+    put_verdict(item, put_into_words(fate, catalog_, time_writer(catalog_, zone_, true, kLastSeq)));
+    item.stable_erase("outcome");
+    return item;
+  }
+
+  const Reading& reading_;
+  const MissedQuery& query_;
+  Catalog catalog_;
+  Inquiry inquiry_;
+  std::vector<JobId> jobs_;
+  std::vector<GroupId> groups_;
+  std::string zone_;
+  SlotRange range_;
+  std::optional<Present> present_;
+  boost::unordered_flat_map<JobId, std::vector<Entry>> entries_;
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace
+
+JsonObject answer_missed(const Reading& reading, const MissedQuery& query) {
+  return MissedPage(reading, query).answer();
+}
+
+}  // namespace retick::history
