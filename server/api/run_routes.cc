@@ -2,7 +2,9 @@
 
 #include <limits>
 
+#include "base/quote.h"
 #include "base/utf8.h"
+#include "history/audit/format.h"
 #include "history/history.h"
 #include "server/api/handlers.h"
 #include "server/api/page.h"
@@ -17,7 +19,8 @@ constexpr std::uint32_t kOutputPieceMax = 1 << 20;
 Admitted<> refuse(const Call& call, const QueryError& error) {
   if (error.kind == QueryError::Kind::bad_field) return invalid(error.field, "{}", error.message);
   if (error.kind == QueryError::Kind::not_found) return not_found("{}", error.message);
-  return call.refuse(500, error.message);
+  if (error.kind == QueryError::Kind::not_kept) return call.refuse(410, error.message);
+  return call.refuse(error.kind == QueryError::Kind::stopped ? 503 : 500, error.message);
 }
 
 // Runs `ask(history)` on a worker, and then `use(call, answer)` on the loop.
@@ -85,11 +88,47 @@ Admitted<> ask_executor(Call& call, ExecutorId executor, RunId run, std::uint64_
 }
 
 Admitted<> get_runs(Call& call) { return answer_query(call, &History::runs); }
-Admitted<> get_audit(Call& call) { return answer_query(call, &History::audit); }
+Admitted<> get_missed(Call& call) { return answer_query(call, &History::missed); }
+Admitted<> get_audit_digest(Call& call) { return answer_query(call, &History::digest); }
+
+// Empty if the request lacks it.
+std::string query_value(const Call& call, std::string_view name) {
+  const auto found = std::ranges::find(call.request.query, name, &http::Pairs::value_type::first);
+  return found != call.request.query.end() ? found->second : "";
+}
+
+// Pages can be joined into one file as they are, so the cursors go into headers.
+http::Response audit_lines(const json::object& page, AuditFormat format, bool is_first, std::string_view zone) {
+  http::Response response{.headers = {{"Retick-Follow", std::string(page.at("follow").as_string())}},
+                          .content_type = std::string(media_type(format)),
+                          .body = is_first ? audit_opening(format) : ""};
+  if (const json::string* next = page.at("next").if_string()) response.headers.emplace_back("Retick-Next", *next);
+  for (const json::value& event : page.at("items").as_array())
+    response.body += audit_line(format, event.as_object(), zone);
+  return response;
+}
+
+Admitted<> get_audit(Call& call) {
+  const std::string name = query_value(call, "format");
+  std::erase_if(call.request.query, [](const auto& field) { return field.first == "format"; });
+  if (name.empty() || name == "json") return answer_query(call, &History::audit);
+  const std::optional<AuditFormat> format = audit_format_named(name);
+  if (!format) return invalid("format", "{} is not a format; use json, jsonl, csv or text", quote(name));
+  auto query = AuditQuery::parse(call.request.query, wall_instant(system_clock()));
+  if (!query) return refuse(call, query.error());
+  const auto ask = [format = *format, query = std::move(*query), zone = query_value(call, "zone"),
+                    is_first = query_value(call, "cursor").empty()](const History& history) -> Answer<http::Response> {
+    RETICK_LET(page, history.audit(query));
+    return audit_lines(page, format, is_first, zone.empty() ? "UTC" : zone);
+  };
+  return ask_history(call, ask, [](Call& same, http::Response response) { return same.reply(std::move(response)); });
+}
 
 Admitted<> get_job_why(Call& call) {
+  const bool is_range = !query_value(call, "since").empty() || !query_value(call, "until").empty();
+  if (is_range && !query_value(call, "at").empty()) return invalid("at", "give at, or since and until, but not both");
   call.request.query.emplace_back("job", call.names[0]);
-  return answer_query(call, &History::why);
+  return is_range ? answer_query(call, &History::slots) : answer_query(call, &History::why);
 }
 
 Admitted<> get_run(Call& call) {
@@ -132,12 +171,14 @@ Admitted<> get_run_output(Call& call) {
 }
 
 constexpr std::array kHistoryRoutes{
-    Route{"GET", "/api/v1/jobs/*/why", get_job_why, "at zone"},
+    Route{"GET", "/api/v1/jobs/*/why", get_job_why, "at since until zone fold limit cursor"},
+    Route{"GET", "/api/v1/missed", get_missed, "job group reason since until zone limit cursor"},
     Route{"GET", "/api/v1/runs", get_runs, "job status trigger since until zone limit cursor"},
     Route{"GET", "/api/v1/runs/*", get_run},
     Route{"POST", "/api/v1/runs/*/kill", post_run_kill},
     Route{"GET", "/api/v1/runs/*/output", get_run_output, "offset"},
-    Route{"GET", "/api/v1/audit", get_audit, "job run kind account executor since until zone limit cursor"},
+    Route{"GET", "/api/v1/audit", get_audit, "job run kind account executor since until zone format limit cursor"},
+    Route{"GET", "/api/v1/audit/digest", get_audit_digest, "since until zone check"},
 };
 
 }  // namespace

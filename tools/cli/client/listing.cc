@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::uint64_t kPageSize = 1'000;
 
-// Visits up to `limit` items, or all if it is 0. Says whether there are more.
+}  // namespace
+
 Outcome<bool> visit_items(const Pages& pages, std::uint64_t limit, const std::function<void(const Object&)>& visit) {
   // Asking for one more than is wanted tells a list that ends here from one that goes on.
   std::uint64_t left = limit == 0 ? kIdMax : limit;
@@ -22,8 +23,6 @@ Outcome<bool> visit_items(const Pages& pages, std::uint64_t limit, const std::fu
   }
 }
 
-}  // namespace
-
 Pages api_pages(Client& client, std::string collection, QueryFields filter) {
   return [&client, collection = std::move(collection), filter = std::move(filter)](QueryFields fields) {
     fields.insert(fields.end(), filter.begin(), filter.end());
@@ -35,6 +34,10 @@ Outcome<std::vector<Object>> all_items(const Pages& pages) {
   std::vector<Object> items;
   RETICK_TRY(visit_items(pages, 0, [&](const Object& item) { items.push_back(item); }));
   return items;
+}
+
+void note_more(std::uint64_t shown) {
+  note("There are more than these {}; --limit N shows more, and --limit 0 all.", shown);
 }
 
 Outcome<> print_list(const Arguments& arguments, const Pages& pages, const Listing& listing) {
@@ -50,7 +53,7 @@ Outcome<> print_list(const Arguments& arguments, const Pages& pages, const Listi
   } else {
     print_table(rows);
   }
-  if (more) note("There are more than these {}; --limit N shows more, and --limit 0 all.", limit);
+  if (more) note_more(limit);
   return {};
 }
 

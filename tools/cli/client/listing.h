@@ -17,6 +17,10 @@ using Pages = std::function<Outcome<Object>(QueryFields paging)>;
 // The client must outlive it.
 Pages api_pages(Client& client, std::string collection, QueryFields filter = {});
 
+// Visits up to `limit` items, or all if it is 0. Says whether there are more.
+Outcome<bool> visit_items(const Pages& pages, std::uint64_t limit, const std::function<void(const Object&)>& visit);
+void note_more(std::uint64_t shown);
+
 Outcome<std::vector<Object>> all_items(const Pages& pages);
 
 inline constexpr Option kLimitOption{.name = "limit",
