@@ -136,6 +136,7 @@ class Server {
 
   void end(Result<> outcome) {
     outcome_ = std::move(outcome);
+    history_.stop();
     loop_.stop();
   }
 
