@@ -7,3 +7,6 @@ target_link_libraries(micro_bench PRIVATE retick::replay retick::history retick:
 file(GLOB load_sources CONFIGURE_DEPENDS load/*.cc)
 add_executable(load_bench ${load_sources})
 target_link_libraries(load_bench PRIVATE retick::executor retick::journal retick::harness)
+
+add_executable(history_bench history/generate.cc)
+target_link_libraries(history_bench PRIVATE retick::history retick::test_support PkgConfig::lmdb)

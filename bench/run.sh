@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the benchmarks in the build folder $1: the standard set, or `micro [FLAG...]`, or `load [FLAG...]`.
+# Runs the benchmarks in the build folder $1: the standard set, `micro [FLAG...]`, `load [FLAG...]` or `history [TEXT]`.
 set -euo pipefail
 
 build=$(realpath "$1")
@@ -11,6 +11,7 @@ mkdir -p "$TMPDIR"
 case ${1-} in
   micro) exec "$build/micro_bench" "${@:2}" ;;
   load) exec "$build/load_bench" "${@:2}" ;;
+  history) exec "$(dirname "$0")/history/run.sh" "$build" "${@:2}" ;;
   '')
     "$build/micro_bench"
     "$build/load_bench" --rate 10000 --seconds 30
@@ -19,7 +20,7 @@ case ${1-} in
     "$build/load_bench" --rate 50000 --jobs 100000 --seconds 20 --burst
     ;;
   *)
-    echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...]]" >&2
+    echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...] | history [TEXT]]" >&2
     exit 2
     ;;
 esac
