@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/time_text.h"
 #include "history/describe.h"
+#include "tests/support/must.h"
 #include "tests/world/commands.h"
 #include "tests/world/replays.h"
 
@@ -138,7 +139,7 @@ TEST_P(ScenarioTest, LeadsToTheExpectedEventsAndReplays) {
   const std::string actual = scenario.run(expected);
   if (std::getenv("RETICK_REWRITE_SCENARIOS") != nullptr) std::ofstream(path) << actual;
   EXPECT_EQ(actual, expected);
-  EXPECT_TRUE(replays(scenario.world()));
+  EXPECT_NO_THROW(must(check_replay(scenario.world().log.batches(), /*snapshots=*/100)));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, ScenarioTest, testing::ValuesIn(scenario_names()),

@@ -1,1 +1,1 @@
-retick_library(test_world PUBLIC retick::server retick::test_support GTest::gtest PRIVATE spdlog::spdlog)
+retick_library(test_world PUBLIC retick::server retick::test_support PRIVATE spdlog::spdlog)

@@ -9,6 +9,7 @@
 #include "server/commands/job_control.h"
 #include "server/commands/job_definitions.h"
 #include "server/commands/zones.h"
+#include "server/sessions/frames.h"
 
 namespace retick {
 namespace {
@@ -104,20 +105,32 @@ Admitted<> job_command(Admission& admission, const Words& words) {
   return {};
 }
 
-Admitted<> operator_command(World& world, const Words& words) {
-  if (!world.is_up() || !world.scheduler().accepting()) return conflict("", "the server takes no commands now");
-  Admission admission(world.scheduler(), "admin");
+// As remove_group(), but for the tokens, which need a data folder.
+Admitted<> remove_idle_group(Admission& admission, std::string_view name) {
+  RETICK_LET(group, group_named(admission.state(), name));
+  if (group->jobs > 0 || count_connected(admission.state(), group->id) > 0) return conflict("", "the group is in use");
+  admission.submit([&](auto& builder) { return command::CreateRemoveGroup(builder, group->id); });
+  return {};
+}
+
+Admitted<> operator_command(Scheduler& scheduler, const Words& words) {
+  Admission admission(scheduler, "admin");
+  const State& state = admission.state();
   const std::string& verb = words.verb();
   if (verb == "add") return add_jobs(admission, words);
-  if (verb == "add-group") {
+  if (verb == "remove-group") return remove_idle_group(admission, words.subject());
+  if (verb == "release") {
+    admission.submit([](auto& builder) { return command::CreateRelease(builder); });
+  } else if (verb == "add-group") {
     RETICK_TRY(add_group(admission, words.subject()));
   } else if (verb == "pause-group" || verb == "resume-group") {
-    RETICK_LET(group, group_named(admission.state(), words.subject()));
+    RETICK_LET(group, group_named(state, words.subject()));
     pause_group(admission, *group, verb == "pause-group");
   } else if (verb == "drain" || verb == "undrain") {
-    RETICK_LET(group, group_named(admission.state(), world.host(words.subject()).executor.manner.group));
-    RETICK_LET(executor, executor_named(admission.state(), *group, words.subject()));
-    drain_executor(admission, *executor, verb == "drain");
+    for (const ExecutorId id :
+         state.executors.ids([&](const Executor& known) { return known.name == words.subject(); })) {
+      drain_executor(admission, state.executors[id], verb == "drain");
+    }
   } else if (verb == "calendar") {
     RETICK_LET(calendar, read_calendar(words.list("exclude"), words.list("extra")));
     return set_calendar(admission, words.subject(), calendar);
@@ -152,6 +165,11 @@ void executor_command(World::Host& host, const Words& words) {
     host.executor.manner.frozen = false;
   } else if (what == "freezes") {
     host.executor.manner.frozen = true;
+  } else if (what == "clogs") {
+    host.executor.manner.frozen = true;
+    Outbox nothing;
+    const std::vector<std::uint8_t> padding(std::size_t{2} << 20U);
+    host.server_end->send(Bytes{FrameWriter().orders(State(), nothing), padding}.view());
   } else if (what == "leaves") {
     host.executor.leave();
   } else if (!what.empty()) {
@@ -187,6 +205,8 @@ bool world_command(World& world, const Words& words) {
     world.stop_server();
   } else if (verb == "crash") {
     world.crash_server(words.subject() == "synced");
+  } else if (verb == "restore") {
+    world.restore();
   } else if (verb == "freeze") {
     world.clock.advance(duration(words.subject()));
   } else if (verb == "disk") {
@@ -202,9 +222,13 @@ bool world_command(World& world, const Words& words) {
 }  // namespace
 
 std::string steer(World& world, std::string_view line) {
-  const Words words(line);
-  if (world_command(world, words)) return {};
-  const Admitted<> admitted = operator_command(world, words);
+  if (world_command(world, Words(line))) return {};
+  if (!world.is_up() || !world.scheduler().accepting()) return "the server takes no commands now";
+  return operate(world.scheduler(), line);
+}
+
+std::string operate(Scheduler& scheduler, std::string_view line) {
+  const Admitted<> admitted = operator_command(scheduler, Words(line));
   return admitted ? std::string() : admitted.error().text();
 }
 

@@ -12,4 +12,7 @@ namespace retick {
 // Returns why the server refused it, or nothing. Throws if it is not a command.
 std::string steer(World& world, std::string_view line);
 
+// The same for the commands of an operator, given a scheduler that is accepting.
+std::string operate(Scheduler& scheduler, std::string_view line);
+
 }  // namespace retick

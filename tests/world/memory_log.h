@@ -25,7 +25,12 @@ class MemoryLog final : public Log {
     batches_.push_back(std::move(batch));
     return std::move(done);
   }
-  void lose() { in_flight_.reset(); }
+  Done lose() { return in_flight_ ? std::move(std::exchange(in_flight_, std::nullopt)->second) : nullptr; }
+  // As a restore from a backup does.
+  void keep_first(std::size_t batches) {
+    batches_.resize(batches);
+    head_ = BatchHeader::of(batches_.back().view()).head();
+  }
 
   const std::vector<Bytes>& batches() const { return batches_; }
   const JournalHead& head() const { return head_; }

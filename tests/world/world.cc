@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "engine/state/apply.h"
 #include "server/commands/start_up.h"
 #include "tests/support/must.h"
+#include "tests/world/replays.h"
 
 namespace retick {
 namespace {
@@ -14,17 +14,22 @@ constexpr Millis kRound{2'000};
 
 }  // namespace
 
+void append_restored(const Clock& clock, MemoryLog& log, State state, RunId highest_used) {
+  const RunId last_run = std::max(static_cast<RunId>(clock.wall().count()), highest_used);
+  Scheduler scheduler(clock, log, std::move(state), log.head(), Reason::restored);
+  scheduler.submit(make_command("", [&](auto& builder) {
+    return command::CreateRestored(builder, builder.CreateString("backup"), /*salvaged=*/false, last_run);
+  }));
+  scheduler.end_turn();
+}
+
 World::Server::Server(World& world, State state)
     : scheduler(world.clock, world.log, std::move(state), world.log.head()),
       sessions(scheduler, world.clock, Millis{30'000}) {}
 
 void World::start_server() {
   spdlog::set_level(spdlog::level::off);
-  State recovered;
-  for (const Bytes& stored : log.batches()) {
-    must(Batch::decode(stored.view())).events.for_each([&](const Event& event) { apply(recovered, event); });
-  }
-  server_ = std::make_unique<Server>(*this, std::move(recovered));
+  server_ = std::make_unique<Server>(*this, caught_up({}, log.batches()));
   const auto release = [this](Orders& orders, Micros held) { server_->sessions.release(orders, held); };
   scheduler().start(settings, {release, [](const Error&) {}}, seed);
   prepare_journal(scheduler());
@@ -43,6 +48,11 @@ void World::crash_server(bool commit_survives) {
   server_.reset();
 }
 
+void World::restore() {
+  append_restored(clock, log, caught_up({}, log.batches()), RunId::none);
+  sync();
+}
+
 World::Host& World::host(const std::string& name) {
   const auto started = [this, name](const wire::Dispatch& dispatch) {
     if (on_start) on_start(name, dispatch);
@@ -53,7 +63,9 @@ World::Host& World::host(const std::string& name) {
 void World::dial(Host& host) {
   if (!server_ || !host.online || host.executor.connected() || host.executor.manner.frozen) return;
   host.wire.emplace();
-  server_->sessions.accept(host.wire->take(MemoryWire::kServer), "executor", GroupId::none);
+  std::unique_ptr<Link> server_end = host.wire->take(MemoryWire::kServer);
+  host.server_end = server_end.get();
+  server_->sessions.accept(std::move(server_end), "executor", GroupId::none);
   host.executor.connect(host.wire->take(MemoryWire::kClient));
 }
 

@@ -14,12 +14,16 @@
 
 namespace retick {
 
+// Records that the log, whose state this is, has been restored from a backup. The commit is left in flight.
+void append_restored(const Clock& clock, MemoryLog& log, State state, RunId highest_used);
+
 class World {
  public:
   struct Host {
     ScriptedExecutor executor;
     std::optional<MemoryWire> wire;
-    bool online = true;  // It redials every round while it has no connection.
+    Link* server_end = nullptr;  // Valid while it is connected.
+    bool online = true;          // It redials every round while it has no connection.
     bool dials_now = true;
   };
 
@@ -30,6 +34,8 @@ class World {
   void stop_server();
   // The commit in flight is lost, or is synced with nobody to tell.
   void crash_server(bool commit_survives = false);
+  // As if the log were a backup that has just been restored. The server is down.
+  void restore();
   bool is_up() const { return server_ != nullptr; }
   Scheduler& scheduler() { return server_->scheduler; }
   const State& state() const { return server_->scheduler.state(); }
