@@ -144,9 +144,11 @@ void drop_pending(Context& context, const Job& job, const Schedule& schedule, Re
   while (!job.extras().backlog.empty()) {
     skip(context, job, schedule, Backlog(job.extras().backlog.front()), job.next_due, reason);
   }
-  if (job.next_due <= context.state().now()) {
-    skip(context, job, schedule, {untriggered_slots(job, schedule, context.state().now()), Cause::slot}, kNever,
-         reason);
+  // After a step back of the clock, triggered slots may part the due ones into several ranges.
+  for (const Instant now = context.state().now(); job.next_due <= now;) {
+    const SlotRange due = untriggered_slots(job, schedule, now);
+    const Instant next = slot_following(job, schedule, due.last);
+    skip(context, job, schedule, {due, Cause::slot}, next <= now ? next : kNever, reason);
   }
 }
 
