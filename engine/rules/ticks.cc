@@ -16,7 +16,7 @@ void note_gaps(Context& context, const event::Tick& before) {
   const Instant from = wall_of(before);
   const Millis passed = state.elapsed_now() - elapsed_of(before);
   // Elapsed time stands still while there is no server, so only a step back can be told from the downtime.
-  const bool was_away = known != Reason::none && known != Reason::journal_stalled;
+  const bool was_away = known == Reason::server_down || known == Reason::journal_failed || known == Reason::restored;
   const Instant expected = was_away ? std::max(from, state.now()) : from + passed;
   const bool stepped = std::chrono::abs(state.now() - expected) >= kClockStepMin;
 

@@ -13,6 +13,8 @@ constexpr std::size_t kBatchBytes = 1 << 20;
 // How far memory may be ahead of the disk before nothing more is decided.
 constexpr std::size_t kAheadBytesMax = 8 << 20;
 constexpr Micros kCommitLagMax = std::chrono::seconds{2};
+// A process that runs has a turn at least every kMarkInterval.
+constexpr Micros kTurnGapMax = kMarkInterval + Millis{250};
 
 }  // namespace
 
@@ -24,14 +26,16 @@ Scheduler::Scheduler(const Clock& clock, Log& log, State state, const JournalHea
       elapsed_origin_(clock.steady() - Micros{engine_.state().clock.elapsed_us()}),
       sealed_head_(head),
       durable_(head),
+      awake_(clock.steady()),
       silence_(absence) {
   RETICK_CHECK(engine_.state().seq == head.seq);
 }
 
 void Scheduler::start(const Settings& settings, Hooks hooks, std::uint64_t seed) {
+  RETICK_CHECK(seed != 0);
   hooks_ = std::move(hooks);
   const bool is_new = state().journal == 0;
-  const std::uint64_t journal = is_new ? random_id() : state().journal;
+  const std::uint64_t journal = is_new ? seed : state().journal;
   if (!is_new) seed = state().seed;
   submit(make_command("", [&](auto& builder) {
     const auto recorded = command::CreateSettings(builder, settings.executor_wait.count(), settings.pool_sizes[0],
@@ -48,9 +52,21 @@ void Scheduler::stop(Effect when_stopped) {
 
 Micros Scheduler::elapsed_now() const { return clock_.steady() - elapsed_origin_; }
 
-Micros Scheduler::commit_lag() const {
-  const std::optional<Micros>& oldest = sealed_.empty() ? open_.opened : sealed_.front().opened;
-  return oldest ? clock_.steady() - *oldest : Micros{0};
+Micros Scheduler::commit_lag() const { return oldest().opened ? clock_.steady() - *oldest().opened : Micros{0}; }
+
+// Why the oldest commit is overdue, or none if it is not. A frozen process must not put the blame on its disk.
+Reason Scheduler::stall_cause() {
+  const Micros now = clock_.steady();
+  if (const Micros since = std::exchange(awake_, now); now - since > kTurnGapMax) {
+    const auto charge = [&](Pending& waiting) {
+      waiting.frozen += now - std::max(since, waiting.opened.value_or(now));
+    };
+    std::ranges::for_each(sealed_, charge);
+    charge(open_);
+  }
+  const Micros lag = commit_lag();
+  if (lag < kCommitLagMax) return Reason::none;
+  return oldest().frozen > lag / 2 ? Reason::server_stalled : Reason::journal_stalled;
 }
 
 bool Scheduler::accepting() const { return !ended_ && sealed_bytes_ < kAheadBytesMax && commit_lag() < kCommitLagMax; }
@@ -112,7 +128,7 @@ bool Scheduler::is_due(const Wake& wake) const {
 }
 
 Micros Scheduler::end_turn() {
-  if (commit_lag() >= kCommitLagMax) silence_ = Reason::journal_stalled;
+  if (const Reason stall = stall_cause(); stall != Reason::none) silence_ = stall;
   if (accepting() && is_due(engine_.wake())) tick();
   ticked_this_turn_ = false;
   if (open_.opened && (sealed_.empty() || engine_.events().bytes() >= kBatchBytes)) seal();
@@ -154,6 +170,7 @@ void Scheduler::on_appended(const Result<>& result) {
     return;
   }
   const Micros held = commit_lag();
+  const Reason stall = stall_cause();
   Pending done = std::move(sealed_.front());
   sealed_.pop_front();
   appending_ = false;
@@ -162,9 +179,9 @@ void Scheduler::on_appended(const Result<>& result) {
   durable_ = done.head;
   append_next();
 
-  if (held >= kCommitLagMax && !ended_) {
+  if (stall != Reason::none && !ended_) {
     // The stall goes on record before what it withheld, and that is then judged at the true time.
-    silence_ = Reason::journal_stalled;
+    silence_ = stall;
     tick();
   }
   hooks_.release(done.orders, held);

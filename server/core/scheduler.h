@@ -81,9 +81,12 @@ class Scheduler {
     Orders orders;
     std::vector<Effect> effects;
     std::optional<Micros> opened;  // By the steady clock; none while nothing needs it to be committed.
+    Micros frozen{};               // How much of its wait the process itself did not run.
     std::size_t bytes = 0;
   };
 
+  const Pending& oldest() const { return sealed_.empty() ? open_ : sealed_.front(); }
+  Reason stall_cause();
   void tick();
   bool is_due(const Wake& wake) const;
   Micros elapsed_now() const;
@@ -108,6 +111,7 @@ class Scheduler {
   JournalHead durable_;
   std::uint64_t durable_bytes_ = 0;
 
+  Micros awake_;  // When the process was last known to run, by the steady clock.
   bool ticked_this_turn_ = false;
   Reason silence_;  // Why there has been no tick, if the server knows.
   bool ended_ = false;
