@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kBacklogBytesMax = 1 << 20;
 constexpr std::size_t kReportBytesMax = 128 << 10;
 constexpr std::size_t kNoteBytesMax = 1024;
+constexpr Millis kHeartbeatAgeMax{250};
 
 // One executor that stops answering must leave most of the pool to the others.
 std::uint32_t window_for(const Settings& settings) { return std::max(settings.pool_sizes[0] / 4, 1U); }
@@ -59,6 +60,10 @@ bool Session::is_expired() const {
 }
 
 void Session::note_heartbeat() {
+  // It takes the time of the last tick, and an old one would bring the expiry forward.
+  if (std::chrono::abs(wall_instant(board_.clock) - scheduler_.state().now()) > kHeartbeatAgeMax) {
+    scheduler_.begin_inputs();
+  }
   heartbeat_noted_ = heard_;
   scheduler_.note(Event::of(event::Heartbeat(executor_)));
 }
@@ -203,6 +208,9 @@ void Session::send_orders() {
 
 void Session::keep_alive(bool forgive) {
   const Micros now = board_.clock.steady();
+  // Only some frames are journalled as signs of life, and the last one must be.
+  const bool is_quiet = executor_ != ExecutorId::none && now - heard_ > 3 * board_.heartbeat / 2;
+  if (is_quiet && heard_ > heartbeat_noted_ && !is_expired()) note_heartbeat();
   if (forgive) heard_ = now;
   if (now - heard_ > 4 * board_.heartbeat) return hang_up("it fell silent");
   if (executor_ != ExecutorId::none && is_expired()) return hang_up("it had expired");
@@ -222,7 +230,7 @@ void Session::hang_up(std::string_view reason) {
   if (is_expired()) return;
   const State& state = scheduler_.state();
   spdlog::info("executor {} disconnected: {}", state.executors[executor_].name, printable(reason));
-  if (board_.clock.steady() - heard_ <= 2 * board_.heartbeat) note_heartbeat();
+  if (heard_ > heartbeat_noted_) note_heartbeat();
   scheduler_.submit(make_command(
       "", [&](auto& builder) { return command::CreateDisconnect(builder, executor_, builder.CreateString(reason)); }));
   for (const DispatchOrder& order : outbox_.dispatches) report_unsent(scheduler_, order, Reason::not_received);
