@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/utf8.h"
+#include "engine/rules/outcome.h"
 
 namespace retick {
 namespace {
@@ -67,6 +68,12 @@ void reconcile(Scheduler& scheduler, const Executor& executor, const wire::Hello
       scheduler.submit(Event::of(event::Acknowledged(id, run.job, 0)));
     }
   }
+}
+
+bool is_unwanted(const State& state, const DispatchOrder& order) {
+  const Run* run = state.runs.find(order.run);
+  return run != nullptr &&
+         rules::is_cancelled_by(rules::held_by(state, state.jobs[run->job]), *run, state.triggers[run->trigger]);
 }
 
 void report_unsent(Scheduler& scheduler, const DispatchOrder& order, Reason finding) {

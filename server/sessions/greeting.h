@@ -21,6 +21,9 @@ std::expected<const Group*, Rejection> check_hello(const State& state, const wir
 // again only if it provably never started. The executor is not connected while this is done.
 void reconcile(Scheduler& scheduler, const Executor& executor, const wire::Hello& hello);
 
+// Whether the run would be cancelled if it came back unsent, because its job has been paused or removed.
+bool is_unwanted(const State& state, const DispatchOrder& order);
+
 // Gives a dispatch that never left back to the engine, unless the run has moved on since.
 void report_unsent(Scheduler& scheduler, const DispatchOrder& order, Reason finding);
 

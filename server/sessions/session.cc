@@ -192,10 +192,20 @@ void Session::flush() {
   }
   move_durable_to_outbox();
   while (welcomed_ && !outbox_.empty() && link_->backlog() < kBacklogBytesMax) send_orders();
+  held_up_ = !outbox_.dispatches.empty();
   if (!welcomed_ || !unsettled_.empty() || leaving_at_ != 0) board_.awaiting_commit.insert(executor_);
 }
 
+void Session::withdraw_unwanted() {
+  std::erase_if(outbox_.dispatches, [&](const DispatchOrder& order) {
+    if (!is_unwanted(scheduler_.state(), order)) return false;
+    report_unsent(scheduler_, order, Reason::not_received);
+    return true;
+  });
+}
+
 void Session::send_orders() {
+  if (std::exchange(held_up_, false)) withdraw_unwanted();
   const Seq first = outbox_.dispatches.empty() ? 0 : outbox_.dispatches.front().number;
   const ByteView frame = board_.frames.orders(scheduler_.state(), outbox_);
   const Micros wall = board_.clock.wall();

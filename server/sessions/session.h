@@ -83,6 +83,7 @@ class Session final : private Link::Handler {
   bool is_expired() const;
   void note_heartbeat();
   void move_durable_to_outbox();
+  void withdraw_unwanted();
   void send_orders();
 
   Switchboard& board_;
@@ -98,6 +99,7 @@ class Session final : private Link::Handler {
   Seq leaving_at_ = 0;  // The event that must be durable before it is released; 0 if that is not pending.
   std::deque<std::pair<Seq, RunId>> unsettled_;
   Outbox outbox_;
+  bool held_up_ = false;     // Dispatches were left in the outbox, so a pause may have overtaken them.
   std::deque<SentAt> sent_;  // The frames whose last dispatch is unanswered.
   Seq last_answered_ = 0;
   Micros heard_;
