@@ -29,10 +29,17 @@ struct Placing {
   Pool pool;
 };
 
+// Later runs of the job may be waiting behind this one at the executor that it now turns away from.
+void turn_to(const Placing& it, ExecutorId executor) {
+  if (it.run.executor == ExecutorId::none || it.run.executor == executor) return;
+  if (it.spec.overlap_scope() == OverlapScope::executor) it.context.vacancies.push_back({it.job.id, it.run.executor});
+}
+
 void wait(const Placing& it, Reason reason, ExecutorId executor, Elapsed until = kNoDeadline, RunId blocker = {}) {
   const Run& run = it.run;
   const bool same_place = run.executor == executor && run.pool == it.pool && run.group == it.spec.group();
   if (same_place && run.wait == reason && run.until == until) return;
+  turn_to(it, executor);
   it.context.decide(event::Waiting(run.id, blocker, to_ms(until), run.job, executor, reason, it.pool));
 }
 
@@ -101,6 +108,7 @@ bool gives_way_on(const Placing& it, ExecutorId executor) {
 }
 
 void dispatch(const Placing& it, ExecutorId executor) {
+  turn_to(it, executor);
   it.context.decide(event::Dispatched(it.run.id, it.job.id, executor, it.pool));
   it.context.orders.dispatches.push_back({.number = it.state.seq,
                                           .run = it.run.id,
