@@ -67,6 +67,9 @@ void ExecutorSessions::release(Orders& orders, Micros held) {
     }
   }
   for (const StopOrder& order : orders.stops) {
+    // It may have come back unsent since, and the stop would then hit its next dispatch.
+    const Run* run = board.scheduler.state().runs.find(order.run);
+    if (run != nullptr && run->stop == Reason::none) continue;
     // One that is away learns of the stop when it returns.
     if (Session* session = board.find(order.executor)) {
       session->outbox().stops.emplace_back(order.run, order.reason);
