@@ -3,7 +3,6 @@
 
 #include "base/time_text.h"
 #include "history/answers.h"
-#include "history/recovery.h"
 #include "history/slots/troubles.h"
 #include "history/why/asking.h"
 
@@ -48,6 +47,8 @@ class MissedPage {
   }
 
  private:
+  using Plans = boost::unordered_flat_map<JobId, Instant>;
+
   void find_stretches() {
     const Present& present = present_.emplace(inquiry_);
     range_.last = std::min(query_.until, present.is_copy ? present.last.time : present.time);
@@ -59,11 +60,12 @@ class MissedPage {
     entries_ = read_troubles(inquiry_, jobs_, range_);
     // Undecided slots matter where they will not be decided soon, or would pass for ones that the clock stepped over.
     const bool needs_plans = (present.is_silent && !present.is_copy) || !catalog_.steps_back().empty();
-    const std::vector<Instant> plans = needs_plans ? read_plans() : std::vector(jobs_.size(), kNever);
+    const Plans plans = needs_plans ? read_plans() : Plans();
     for (std::size_t place = 0; place < jobs_.size(); ++place) {
       reading_.watch().pass(place, jobs_.size());
       const auto entries = entries_.find(jobs_[place]);
-      LedgerRequest request{.job = jobs_[place], .range = range_, .planned = plans[place], .is_complete = false};
+      LedgerRequest request{.job = jobs_[place], .range = range_, .is_complete = false};
+      if (const auto plan = plans.find(request.job); plan != plans.end()) request.planned = plan->second;
       if (entries != entries_.end()) request.entries = entries->second;
       std::ranges::copy_if(draw_ledger(inquiry_, present, request), std::back_inserter(stretches_),
                            [&](const Stretch& stretch) { return is_wanted(stretch); });
@@ -71,19 +73,10 @@ class MissedPage {
   }
 
   // The first undecided slot of each job.
-  std::vector<Instant> read_plans() const {
-    if (!query_.job.empty()) {
-      std::vector<Instant> plans;
-      for (const JobId id : jobs_) plans.push_back(planned_slot(reading_, id, kLastSeq));
-      return plans;
-    }
-    const Result<Recovered> end = recover(reading_.journal(), {.seq = reading_.index().last()});
-    if (!end) throw QueryFailed{{.message = end.error().message}};
-    std::vector<Instant> plans;
-    for (const JobId id : jobs_) {
-      const Job* job = end->state.jobs.find(id);
-      plans.push_back(job != nullptr ? job->next_due : kNever);
-    }
+  Plans read_plans() const {
+    if (query_.job.empty()) return planned_slots(reading_);
+    Plans plans;
+    for (const JobId id : jobs_) plans.emplace(id, planned_slot(reading_, id, kLastSeq));
     return plans;
   }
 

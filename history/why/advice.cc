@@ -1,5 +1,7 @@
 #include "history/why/advice.h"
 
+#include "engine/limits.h"
+
 namespace retick::history {
 namespace {
 
@@ -57,7 +59,10 @@ class Adviser {
     if (run.status == Status::timed_out) return "Raise its timeout, or see where it hung: " + logs;
     if (run.reason == Reason::replaced) return on_obstacle(run.reason, RunId::none);
     const std::optional<event::Waiting>& wait = trigger.runs.front().first_wait;
-    return wait && wait->reason() != Reason::overlap ? on_obstacle(wait->reason(), RunId::none) : "";
+    if (!wait || wait->reason() == Reason::overlap) return {};
+    // Executors take a moment to come back after each start of the server.
+    const bool was_brief = run.dispatched != kNever && run.opened != kNever && run.dispatched - run.opened <= kAwayMax;
+    return wait->reason() == Reason::no_executor && was_brief ? "" : on_obstacle(wait->reason(), RunId::none);
   }
 
  private:
@@ -140,7 +145,7 @@ class Adviser {
       case Reason::journal_failed:  return then("Check the disk of the data folder for errors and free space.", on_misfire());
       case Reason::clock_step:      return then("Have the clock slewed, not stepped.", on_misfire());
       case Reason::overloaded:      return then("Spread the jobs' slots with jitter, or give the server more CPU.", on_misfire());
-      case Reason::no_executor:     return "To add one: retick executor --group " + group();
+      case Reason::no_executor:     return "To add an executor: retick executor --group " + group();
       case Reason::executors_busy:  return "Add an executor, or raise the capacity of one.";
       case Reason::pool_full:       return "Look for an executor that is slow to answer, or raise the server's --fast-pool or --slow-pool.";
       case Reason::replaced:        return "Set overlap to queue to let each run have its turn.";

@@ -52,22 +52,26 @@ bool points_to(Fate& fate, Kind kind, const Kept* cause, std::optional<Instant> 
   return true;
 }
 
-// The slot in the range that the job had before the event `seq`, had the rest been as it was at `tables`.
-std::optional<Instant> slot_before(const Inquiry& inquiry, const JobStory& job, Seq seq, Seq tables, SlotRange range) {
-  const Definition* before = job.definition_at(seq - 1);
-  if (before == nullptr) return std::nullopt;
-  if (before->spec().schedule() == ScheduleKind::delay) {
-    return inquiry.setting_at(job.id, seq - 1).first_slot(inquiry.reading, range);
-  }
-  return first_slot_in(Timetable(inquiry.catalog, *before, tables).schedule(), range);
+// The slot in the range that a `delay` job was waiting for, if the event `seq` made it plan another for that reason.
+std::optional<Instant> delayed_slot_moved(const Reading& reading, JobId job, Seq seq, Reason reason, SlotRange range) {
+  const Instant slot = planned_slot(reading, job, seq - 1);
+  if (slot < range.first || slot > range.last) return std::nullopt;
+  const std::optional<Kept> plan = reading.find_first({.kinds = kTraits<event::Planned>, .job = job, .first = seq});
+  const bool moved =
+      plan && plan->body<event::Planned>().reason() == reason && plan->body<event::Planned>().next_ms() != to_ms(slot);
+  return moved ? std::optional(slot) : std::nullopt;
 }
 
 // The latest edit that took away a slot in the range.
 bool explain_by_edit(const Inquiry& inquiry, Fate& fate, SlotRange range) {
   const Setting& setting = fate.setting;
   for (const Definition* edit = setting.definition; edit != setting.job->definitions.data(); --edit) {
-    if (points_to(fate, Kind::edited, edit, slot_before(inquiry, *setting.job, edit->seq, setting.seq, range)))
-      return true;
+    const Definition& before = *(edit - 1);
+    const std::optional<Instant> lost_slot =
+        before.spec().schedule() == ScheduleKind::delay
+            ? delayed_slot_moved(inquiry.reading, setting.job->id, edit->seq, Reason::edited, range)
+            : first_slot_in(Timetable(inquiry.catalog, before, setting.seq).schedule(), range);
+    if (points_to(fate, Kind::edited, edit, lost_slot)) return true;
   }
   return false;
 }
@@ -98,7 +102,7 @@ bool explain_by_step(const Inquiry& inquiry, Fate& fate, SlotRange range) {
   return std::ranges::any_of(inquiry.catalog.steps_back(), [&](const Kept& step) {
     return step.seq <= fate.setting.seq && !step.from_base &&
            points_to(fate, Kind::clock_moved, &step,
-                     slot_before(inquiry, *fate.setting.job, step.seq, step.seq, range));
+                     delayed_slot_moved(inquiry.reading, fate.setting.job->id, step.seq, Reason::clock_step, range));
   });
 }
 

@@ -1,7 +1,12 @@
 #include "history/why/setting.h"
 
+#include "history/recovery.h"
+#include "journal/snapshots.h"
+
 namespace retick::history {
 namespace {
+
+constexpr Traits kPlanning = kRangeKinds | kTraits<event::Planned, event::Triggered>;
 
 // None for a trigger that is not a slot's own: its `next` may be that of a backlog.
 std::optional<Instant> next_slot_in(const Event& event) {
@@ -58,11 +63,30 @@ Instant lowest_step_after(Catalog& catalog, Seq seq) {
 
 Instant planned_slot(const Reading& reading, JobId job, Seq seq) {
   const std::optional<Kept> last =
-      reading.find_last({.kinds = kTraits<event::Planned, event::Triggered, event::Skipped, event::Deferred>,
-                         .job = job,
-                         .last = seq,
-                         .matches = [](const Record& record) { return next_slot_in(record.event).has_value(); }});
+      reading.find_last({.kinds = kPlanning, .job = job, .last = seq, .matches = [](const Record& record) {
+                           return next_slot_in(record.event).has_value();
+                         }});
   return last ? *next_slot_in(last->event) : kNever;
+}
+
+// Reading the events since the last snapshot takes a fraction of the time that applying them does.
+boost::unordered_flat_map<JobId, Instant> planned_slots(const Reading& reading) {
+  const Journal& journal = reading.journal();
+  Seq known = reading.base().seq();
+  if (!journal.folder().empty()) {
+    for (const Seq seq : list_snapshots(journal.folder()).value_or(std::vector<Seq>())) {
+      if (seq <= reading.index().last()) known = std::max(known, seq);
+    }
+  }
+  const Result<Recovered> then = recover(journal, {.seq = known});
+  if (!then) throw QueryFailed{{.message = then.error().message}};
+  boost::unordered_flat_map<JobId, Instant> plans;
+  then->state.jobs.for_each([&](const Job& job) { plans.emplace(job.id, job.next_due); });
+  reading.find({.kinds = kPlanning, .first = known + 1}, [&](const Record& record) {
+    if (const std::optional<Instant> next = next_slot_in(record.event)) plans[ids_of(record.event).job] = *next;
+    return true;
+  });
+  return plans;
 }
 
 Timetable::Timetable(Catalog& catalog, const Definition& definition, Seq seq) {

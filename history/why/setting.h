@@ -15,6 +15,9 @@ Seq position_of(const Reading& reading, Instant time);
 // The slot that the engine meant to decide next, just after the event `seq`; kNever if there was none.
 Instant planned_slot(const Reading& reading, JobId job, Seq seq);
 
+// The same for every job, at the journal's end. A job that it lacks has none.
+boost::unordered_flat_map<JobId, Instant> planned_slots(const Reading& reading);
+
 // The earliest time that the clock has stepped back to since the event `seq`; kNever if it has not.
 Instant lowest_step_after(Catalog& catalog, Seq seq);
 

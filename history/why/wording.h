@@ -16,6 +16,9 @@ struct Verdict {
   std::string advice;   // What to change; empty if nothing needs to.
 };
 
+// Its status once it has ended, and until then that of the run that it waits for.
+std::string_view outcome_of(const TriggerStory& trigger);
+
 // The codes alone, of a fate with this kind, obstacle or hold, and trigger.
 Verdict codes_of(Fate::Kind kind, Reason obstacle, const TriggerStory* trigger);
 

@@ -208,6 +208,21 @@ TEST_F(Slots, AZoneOrTheClockMayHaveMovedASlot) {
               HasSubstr("not_due clock_step: poll was no longer due at 00:01:00Z: the clock stepped from 00:00:10Z"));
 }
 
+TEST_F(Slots, AnEditIsBlamedForADelayJobsSlotOnlyIfItMovedIt) {
+  const auto save = [&](const std::string& name, Millis delay) {
+    return add(name, delay, [](JobSpecT& spec) { spec.schedule = ScheduleKind::delay; });
+  };
+  save("moved", 1min);
+  save("kept", 1min);
+  journal_.run_for(10s);
+  save("moved", 2min);
+  pause(save("kept", 1min), true);
+  journal_.run_for(1min);
+  EXPECT_THAT(told("moved", "00:01:00"),
+              testing::AllOf(HasSubstr("not_due edited: "), HasSubstr("The nearest slot is 00:02:10Z.")));
+  EXPECT_THAT(told("kept", "00:01:00"), HasSubstr("skipped paused: "));
+}
+
 TEST_F(Slots, AfterARestoreTheGapIsUnknownAndTheHoldNamesWhoReleasedIt) {
   const JobId job = add("report", 10s);
   journal_.advance(12s);
@@ -450,9 +465,10 @@ TEST(AuditFormat, NoCellOfCsvIsAFormulaOrEndsItsLine) {
                          {"exit_code", -1}};
   EXPECT_EQ(audit_opening(AuditFormat::csv),
             "\xEF\xBB\xBFseq,time,kind,account,job,run,executor,group,message,details\r\n");
-  EXPECT_EQ(audit_line(AuditFormat::csv, event, "UTC"),
-            R"("7","","","'@x","' =cmd|'/C calc'!A0","","'＋1","a;'=1","备份 said ""no"",\u{d}\n-1","{""exit_code"":-1}")"
-            "\r\n");
+  EXPECT_EQ(
+      audit_line(AuditFormat::csv, event, "UTC"),
+      R"("7","","","'@x","' =cmd|'/C calc'!A0","","'＋1","a;'=1","备份 said ""no"",\u{d}\n-1","{""exit_code"":-1}")"
+      "\r\n");
 }
 
 TEST_F(Slots, AQuestionReportsProgressAndEndsWhenTheHistoryIsStopped) {

@@ -151,7 +151,7 @@ TEST_F(Why, WithNoExecutorItWaitsAndIsThenMissed) {
   EXPECT_EQ(told("report", "00:01:40"),
             "queued no_executor: report, due at 00:01:40Z, was triggered as run 1, which is still waiting because no "
             "executor of group default was available (a disconnected at 00:01:30Z).");
-  EXPECT_EQ(advice("report", "00:01:40"), "To add one: retick executor --group default");
+  EXPECT_EQ(advice("report", "00:01:40"), "To add an executor: retick executor --group default");
   journal_.advance(60s);
   journal_.add_executor("a");
   EXPECT_THAT(told("report", "00:01:40"),
