@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/version.h"
 #include "server/data_folder.h"
+#include "tools/cli/framework/output.h"
 
 namespace retick::cli {
 namespace {
@@ -112,7 +113,9 @@ std::string api_path(std::initializer_list<std::string_view> parts, const QueryF
 
 Outcome<Client> Client::open(const Arguments& arguments) {
   RETICK_LET(target, find_target(arguments));
-  const std::string start_hint = command_hint(arguments, "serve --with-executor");
+  // Not command_hint(), since `serve` has no use for --server.
+  const std::string start_hint =
+      "retick serve --with-executor" + (arguments.typed("data") ? " --data " + shell_word(arguments.text("data")) : "");
   if (target.url.empty()) {
     return fail("no server has started on {}; start one with `{}`, or name one with --server URL", target.data.string(),
                 start_hint);

@@ -7,6 +7,7 @@ namespace retick::cli {
 namespace {
 
 constexpr Millis kFollowInterval{200};
+constexpr std::initializer_list<const char*> kFilters{"job", "run", "kind", "account", "executor"};
 
 Outcome<AuditFormat> format_of(const Arguments& arguments) {
   const std::string name = arguments.text("format", arguments.json() ? "jsonl" : "text");
@@ -45,7 +46,7 @@ Outcome<> audit(const Arguments& arguments) {
     return misuse("until", "following has no end; leave it out, or -f");
   RETICK_LET(source, HistorySource::open(arguments));
   const std::string zone = zone_for(arguments, source);
-  RETICK_LET(filter, filter_of(arguments, {"job", "run", "kind", "account", "executor"}, zone));
+  RETICK_LET(filter, filter_of(arguments, kFilters, zone));
   const Pages pages = pages_of(source, &HistorySource::audit, filter);
   if (!arguments.flag("follow") && (arguments.json() || format == AuditFormat::text)) {
     return print_history(arguments, pages, zone,
@@ -65,6 +66,9 @@ Outcome<> audit(const Arguments& arguments) {
 }
 
 Outcome<> digest(const Arguments& arguments) {
+  for (const char* filter : kFilters) {
+    if (arguments.has(filter)) return misuse(filter, "a digest covers every event in its range; leave it out");
+  }
   RETICK_LET(source, HistorySource::open(arguments));
   RETICK_LET(filter, filter_of(arguments, {"check"}, arguments.zone()));
   if (arguments.has("check") && arguments.text("check").empty())
@@ -86,17 +90,20 @@ Outcome<> digest(const Arguments& arguments) {
 }
 
 Command digest_command() {
-  return {.name = "digest",
-          .summary = "Print a SHA-256 of a range of events to keep elsewhere, or check one",
-          .details = "It is the same for the data folder, a backup and an export, even a redacted one.",
-          .examples =
-              "retick audit digest --since 2027-01-01 --until 2027-01-02 > january-1.digest\n"
-              "retick audit digest --check \"$(cat january-1.digest)\"",
-          .options = {{"since", "TIME", "From then on (default: where the history begins)"},
-                      {"until", "TIME", "Up to then (default: where it ends)"},
-                      {"check", "LINE", "Compute this earlier digest again; exit 1 unless it matches"},
-                      kZoneOption},
-          .run = digest};
+  Command command{.name = "digest",
+                  .summary = "Print a SHA-256 of a range of events to keep elsewhere, or check one",
+                  .details = "It is the same for the data folder, a backup and an export, even a redacted one.",
+                  .examples =
+                      "retick audit digest --since 2027-01-01 --until 2027-01-02 > january-1.digest\n"
+                      "retick audit digest --check \"$(cat january-1.digest)\"",
+                  .options = {{"since", "TIME", "From then on (default: where the history begins)"},
+                              {"until", "TIME", "Up to then (default: where it ends)"},
+                              {"check", "LINE", "Compute this earlier digest again; exit 1 unless it matches"},
+                              kZoneOption},
+                  .run = digest};
+  // Hidden, so that one that is given before the word `digest` is refused and not ignored.
+  for (const char* filter : kFilters) command.options.push_back({.name = filter});
+  return command;
 }
 
 }  // namespace
