@@ -58,6 +58,7 @@ class Day {
 
   void live(std::uint64_t runs) {
     for (std::uint64_t step = 1; std::to_underlying(engine_.state().last_run) < runs; ++step) {
+      RETICK_CHECK(now_ < kBegin + 48h);
       answer();
       if (step % 300 == 0) meddle();
       if (step % 100 == 0) {
@@ -125,7 +126,7 @@ class Day {
 
   // One run in 200 fails, and the jobs that skip overlapping slots take too long one time in three.
   void answer() {
-    for (const DispatchOrder& run : std::exchange(engine_.orders(), {}).dispatches) {
+    for (const DispatchOrder& run : std::exchange(unanswered_, {})) {
       engine_.step(Event::of(event::Sent(run.number, run.number, to_ms(now_) * 1000 + 2'000, run.executor)));
       engine_.step(Event::of(event::Acknowledged(run.run, run.job, 300)));
       const bool is_slow = std::to_underlying(run.job) % 100 == 50 && random_() % 3 == 0;
@@ -142,6 +143,7 @@ class Day {
 
   void commit() {
     const Bytes& batch = unwritten_.emplace_back(encoder_.encode(engine_.events().list(), 1, head_));
+    unanswered_ = std::exchange(engine_.orders(), {}).dispatches;
     engine_.begin_batch();
     ++batches_;
     since_snapshot_ += batch.size();
@@ -177,6 +179,7 @@ class Day {
   Instant now_ = kBegin;
   Millis elapsed_{0};
   std::mt19937_64 random_{1};
+  std::vector<DispatchOrder> unanswered_;
   std::multimap<Instant, DispatchOrder> running_;  // By when they end.
   JobId paused_{};
   Text complaint_ = complaint();

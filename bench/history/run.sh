@@ -8,7 +8,7 @@ pattern=${2-}
 data=$build/bench-data/history
 readonly limit_ms=200 repeats=5 day=2026-01-05
 
-[[ -d $data ]] || echo "Writing $data (about 4 GB), once."
+[[ -d $data ]] || echo "Writing $data (about 3 GB), once."
 "$build/history_bench" "$data"
 du -h --apparent-size "$data/journal.mdb" "$data/history.index"
 
@@ -101,4 +101,9 @@ ask audit --executor host-2 --kind disconnect
 ask audit --format csv --limit 100
 
 echo "$slow of them took $limit_ms ms of CPU or more."
-((slow == 0))
+readonly too_slow=$slow
+
+echo 'These read much of the journal, and show a progress bar:'
+ask why job-1 --since "$day" --until "$day 23:59"
+ask audit digest --since "$day 12:00" --until "$day 13:00" --zone UTC
+((too_slow == 0))
