@@ -1,4 +1,4 @@
-#include "tools/cli/framework/spawn.h"
+#include "base/spawn.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 
-namespace retick::cli {
+namespace retick {
 
 Result<pid_t> spawn(const std::string& program, std::vector<std::string> words, const std::vector<int>& files) {
   std::vector<char*> argv(words.size() + 1);
@@ -49,4 +49,4 @@ int reap(pid_t child) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status);
 }
 
-}  // namespace retick::cli
+}  // namespace retick
