@@ -6,6 +6,7 @@
 #include <array>
 
 #include "server/api/handlers.h"
+#include "server/replay/desk.h"
 #include "transport/executor_endpoint.h"
 
 namespace retick {
@@ -55,7 +56,8 @@ constexpr std::array kManagingRoutes{
 const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
-    for (const std::span<const Route> part : {std::span<const Route>(kManagingRoutes), history_routes()}) {
+    for (const std::span<const Route> part :
+         {std::span<const Route>(kManagingRoutes), history_routes(), replay_routes()}) {
       all.insert(all.end(), part.begin(), part.end());
     }
     return all;
@@ -155,11 +157,13 @@ Admitted<> begin(const Route& route, Call& call) {
 }  // namespace api
 
 Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, History& history, Loop& loop,
-         Workers& workers, ZoneNames missing_zones)
-    : services_(new api::Services{scheduler, sessions, tokens, history, loop, workers, std::move(missing_zones),
-                                  wall_instant(system_clock())}) {}
+         Workers& workers, ZoneNames missing_zones, const Journal* journal)
+    : replay_(journal != nullptr ? std::make_unique<ReplayDesk>(loop, *journal) : nullptr),
+      services_(new api::Services{scheduler, sessions, tokens, history, loop, workers, replay_.get(),
+                                  std::move(missing_zones), wall_instant(system_clock())}) {}
 
-Api::~Api() = default;
+// Its workers hold calls, which refer to the services.
+Api::~Api() { replay_.reset(); }
 
 std::optional<http::Response> Api::screen(const http::Request& request) const {
   auto grant = api::authorise(services_->tokens, request);

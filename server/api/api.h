@@ -14,6 +14,8 @@ namespace retick {
 
 class ExecutorSessions;
 class History;
+class Journal;
+class ReplayDesk;
 class Tokens;
 class Workers;
 
@@ -23,9 +25,9 @@ struct Services;
 
 class Api {
  public:
-  // `missing_zones` is what prepare_journal() returned.
+  // `missing_zones` is what prepare_journal() returned. The replay routes need the `journal`.
   Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, History& history, Loop& loop, Workers& workers,
-      ZoneNames missing_zones);
+      ZoneNames missing_zones, const Journal* journal = nullptr);
   ~Api();
 
   // For http::ServerOptions::screen: refuses a request that has no route or no right to it, before its body is read.
@@ -34,6 +36,7 @@ class Api {
   void handle(http::Request request, http::Responder responder);
 
  private:
+  std::unique_ptr<ReplayDesk> replay_;
   std::unique_ptr<api::Services> services_;
 };
 

@@ -4,6 +4,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "history/query.h"
 #include "transport/workers.h"
 
 namespace retick::api {
@@ -65,10 +66,13 @@ void Call::run(Step step) {
 }
 
 Admitted<> Call::prepare(bool heavy, Work work) {
-  if (!heavy) return work(*this)(*this);
+  return heavy ? prepare_on(services.workers, std::move(work)) : work(*this)(*this);
+}
+
+Admitted<> Call::prepare_on(Workers& workers, Work work) {
   const auto self = shared_from_this();
-  const bool taken = services.workers.submit([self, work = std::move(work)]() mutable { return work(*self); },
-                                             [self](Step step) { self->run(std::move(step)); });
+  const bool taken = workers.submit([self, work = std::move(work)]() mutable { return work(*self); },
+                                    [self](Step step) { self->run(std::move(step)); });
   return taken ? Admitted<>() : refuse(503, "the server has too many slow requests; nothing was changed, so try again");
 }
 
@@ -109,6 +113,13 @@ Admitted<> Call::reply(int status, std::string open, std::vector<Shown> items, s
 Admitted<> Call::refuse(int status, std::string_view detail) const {
   responder.respond(problem(status, detail));
   return {};
+}
+
+Admitted<> Call::refuse(const QueryError& error) const {
+  if (error.kind == QueryError::Kind::bad_field) return invalid(error.field, "{}", error.message);
+  if (error.kind == QueryError::Kind::not_found) return not_found("{}", error.message);
+  if (error.kind == QueryError::Kind::not_kept) return refuse(410, error.message);
+  return refuse(error.kind == QueryError::Kind::stopped ? 503 : 500, error.message);
 }
 
 void Call::refuse(const Refusal& refusal) const {

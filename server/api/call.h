@@ -18,7 +18,9 @@
 namespace retick {
 class ExecutorSessions;
 class History;
+class ReplayDesk;
 class Workers;
+struct QueryError;
 }  // namespace retick
 
 namespace retick::api {
@@ -30,6 +32,7 @@ struct Services {
   History& history;
   Loop& loop;
   Workers& workers;
+  ReplayDesk* replay;  // Null if the Api was given no journal.
   ZoneNames missing_zones;
   Instant started;
 };
@@ -75,6 +78,7 @@ class Call : public std::enable_shared_from_this<Call> {
   // Calls `work`, on a worker if it is `heavy`, and then runs the step that it returns. Of the Call, `work` may use
   // only the request, its names and body, and the History.
   Admitted<> prepare(bool heavy, Work work);
+  Admitted<> prepare_on(Workers& workers, Work work);
 
   Admitted<> reply(http::Response response);
   Admitted<> reply(int status, Shown item);
@@ -82,6 +86,7 @@ class Call : public std::enable_shared_from_this<Call> {
   Admitted<> reply(int status, std::string open, std::vector<Shown> items, std::string close);
   // Answers at once, with problem details.
   Admitted<> refuse(int status, std::string_view detail) const;
+  Admitted<> refuse(const QueryError& error) const;
 
  private:
   void send(http::Response response) const;

@@ -39,6 +39,9 @@ Handler get_tokens, post_tokens, delete_token, post_group_token;
 // run_routes.cc
 std::span<const Route> history_routes();
 
+// replay_routes.cc
+std::span<const Route> replay_routes();
+
 // status_routes.cc
 Handler get_status, get_health, post_release;
 

@@ -6,7 +6,7 @@
 
 #include "engine/limits.h"
 #include "engine/snapshot/codec.h"
-#include "journal/journal.h"
+#include "history/replay/start.h"
 #include "journal/snapshots.h"
 #include "tools/replay/damage.h"
 #include "tools/replay/replayer.h"
@@ -39,43 +39,47 @@ Result<> compare_snapshot(SnapshotReader& file, const State& state, const Journa
   return compare_next({});
 }
 
+bool begins_after(const EventList& events, Instant time) {
+  const bool ticks_first = events.order.front() == event::Kind::tick;
+  return wall_of(ticks_first ? events.all<event::Tick>().front() : events.opening) > time;
+}
+
 class Checks {
  public:
-  Checks(VerifyReport& report, const Interim& interim) : report_(report), interim_(interim) {}
+  Checks(const Journal& journal, const Range& range, VerifyReport& report, const Interim& interim)
+      : journal_(journal), range_(range), until_(through(range.last)), report_(report), interim_(interim) {}
 
-  Checked run(const std::filesystem::path& data) {
-    const Result<Journal> journal = Journal::open(data);
-    if (!journal) return failed(journal.error());
-    open_snapshots(data);
+  Checked run() {
+    find_snapshots();
     // If the last batch is damaged, the walk will come to it and say more.
-    const Result<JournalHead> end = journal->head();
-    total_ = end ? end->seq : 0;
-    RETICK_TRY(walk(*journal, end ? end->seq : kLastSeq));
-    if (!end) return failed(end.error());
-    if (report_.head != *end) return failed({fmt::format("the journal breaks off after event {}", report_.head.seq)});
-
-    if (const Result<> searchable = journal->check_search(end->seq); !searchable) return failed(searchable.error());
-    if (const auto records = journal->side_records(); !records) return failed(records.error());
+    const Result<JournalHead> end = journal_.head();
+    total_ = end ? std::min(end->seq, until_.seq) : 0;
+    if (end && range_.first && range_.first->seq > end->seq) return no_events();
+    RETICK_TRY(begin());
+    RETICK_TRY(walk(end ? total_ : until_.seq));
+    if (!range_.last) {
+      if (!end) return failed(end.error());
+      if (report_.head.seq <= end->seq && report_.head != *end) {
+        return failed({fmt::format("the journal breaks off after event {}", report_.head.seq)});
+      }
+    }
+    const bool starts_later = range_.first && range_.first->time > report_.to;
+    if (starts_later || (range_.last && report_.events == 0)) return no_events();
+    if (!range_.first && !range_.last) RETICK_TRY(check_store());
     if (snapshot_error_) return failed_snapshot(*snapshot_error_);
-    add_notes(*journal);
+    add_notes();
     return {};
   }
 
  private:
-  // Now, before the end is read: all then lie within it, and a server that thins them out takes none away.
-  void open_snapshots(const std::filesystem::path& data) {
-    const Result<std::vector<Seq>> seqs = list_snapshots(data);
+  static Checked no_events() { return failed({"the journal has no event in that range"}); }
+
+  // Now, before the end is read, so that all lie within it.
+  void find_snapshots() {
+    if (journal_.folder().empty()) return;
+    const Result<std::vector<Seq>> seqs = list_snapshots(journal_.folder());
     if (!seqs) return note_snapshot_error(seqs.error());
-    for (const Seq seq : *seqs) {
-      Result<SnapshotReader> file = SnapshotReader::open(data, seq);
-      if (!file) {
-        if (std::filesystem::exists(snapshot_file(data, seq))) note_snapshot_error(file.error());
-      } else if (file->header().format != kSnapshotFormat) {
-        report_.notes.push_back(fmt::format("{} is in another format, and was not checked", file->path().string()));
-      } else {
-        snapshots_.push_back(std::move(*file));
-      }
-    }
+    snapshots_.assign(seqs->begin(), seqs->end());
   }
 
   // It is reported last, since a fault in the journal matters more.
@@ -83,8 +87,41 @@ class Checks {
     if (!snapshot_error_) snapshot_error_ = error;
   }
 
-  Checked walk(const Journal& journal, Seq end) {
-    BatchCursor cursor = journal.forwards(1, end);
+  Checked begin() {
+    const Result<JournalStart> start = journal_.start();
+    if (!start) return failed(start.error());
+    if (is_before_start(until_, *start)) return failed(fail_not_kept(*start).error());
+    if (range_.first && is_before_start(before(*range_.first), *start)) {
+      report_.notes.push_back("the start of the range is " + fail_not_kept(*start).error().message);
+    }
+    RETICK_TRY(trust(range_.first ? nearest_start(journal_, before(*range_.first)) : recover_base(journal_)));
+    report_.trusted_seq = report_.head.seq;
+    if (report_.trusted_seq == 0) return {};
+    report_.trusted = range_.first && report_.trusted_seq > start->head.seq ? Trusted::snapshot : Trusted::base;
+    return {};
+  }
+
+  Checked trust(Result<Recovered> start) {
+    if (!start) return failed(start.error());
+    report_.head = start->head;
+    report_.to = start->state.now();
+    replayer_ = Replayer(std::move(start->state));
+    std::erase_if(snapshots_, [&](Seq seq) { return seq <= report_.head.seq; });
+    return {};
+  }
+
+  Checked go_on_after_pruning() {
+    const Seq first = report_.head.seq + 1;
+    RETICK_TRY(trust(recover_base(journal_)));
+    RETICK_CHECK(report_.head.seq >= first);
+    report_.notes.push_back(fmt::format(
+        "events {} to {} were pruned before the check came to them; it went on from the new base, which it trusted",
+        first, report_.head.seq));
+    return {};
+  }
+
+  Checked walk(Seq end) {
+    BatchCursor cursor = journal_.forwards(report_.head.seq + 1, end);
     std::chrono::steady_clock::time_point next_interim;
     while (true) {
       if (const auto now = std::chrono::steady_clock::now(); now >= next_interim) {
@@ -93,12 +130,25 @@ class Checks {
       }
       check_due_snapshots();
       const Result<const Batch*> batch = cursor.next();
-      if (!batch) return std::unexpected(diagnose(journal, batch.error()));
-      if (*batch == nullptr) return {};
+      if (!batch && is_not_kept(batch.error())) {
+        RETICK_TRY(go_on_after_pruning());
+        cursor = journal_.forwards(report_.head.seq + 1, end);
+        continue;
+      }
+      if (!batch) return std::unexpected(diagnose(batch.error()));
+      if (*batch == nullptr || begins_after((*batch)->events, until_.time)) return {};
       RETICK_TRY(check_texts(**batch));
       if (std::optional<VerifyFailure> failure = replayer_.replay(**batch)) return std::unexpected(*failure);
       count(**batch);
     }
+  }
+
+  // What belongs to no range.
+  Checked check_store() const {
+    if (const Result<> searchable = journal_.check_search(total_); !searchable) return failed(searchable.error());
+    if (const auto records = journal_.side_records(); !records) return failed(records.error());
+    if (const Result<> base = journal_.check_base(); !base) return failed(base.error());
+    return {};
   }
 
   Checked check_texts(const Batch& batch) const {
@@ -111,14 +161,23 @@ class Checks {
   }
 
   void check_due_snapshots() {
-    for (; !snapshots_.empty() && snapshots_.front().header().head.seq <= report_.head.seq; snapshots_.pop_front()) {
-      const Result<> same = compare_snapshot(snapshots_.front(), replayer_.state(), report_.head);
-      if (same) {
-        ++report_.snapshots;
-      } else {
-        note_snapshot_error(same.error());
-      }
+    for (; !snapshots_.empty() && snapshots_.front() <= report_.head.seq; snapshots_.pop_front()) {
+      if (const Result<> same = check_snapshot(snapshots_.front()); !same) note_snapshot_error(same.error());
     }
+  }
+
+  Result<> check_snapshot(Seq seq) {
+    Result<SnapshotReader> file = SnapshotReader::open(journal_.folder(), seq);
+    // A running server may have thinned it out.
+    if (!file && !std::filesystem::exists(snapshot_file(journal_.folder(), seq))) return {};
+    RETICK_TRY(file);
+    if (file->header().format != kSnapshotFormat) {
+      report_.notes.push_back(fmt::format("{} is in another format, and was not checked", file->path().string()));
+      return {};
+    }
+    RETICK_TRY(compare_snapshot(*file, replayer_.state(), report_.head));
+    ++report_.snapshots;
+    return {};
   }
 
   void count(const Batch& batch) {
@@ -129,18 +188,20 @@ class Checks {
     report_.head = batch.header.head();
     report_.events += events.size();
     report_.batches += 1;
-    report_.texts += events.texts.size();
+    for (const auto& [place, text] : events.texts) ++(text.bytes().empty() ? report_.redacted_texts : report_.texts);
     if (events.rules == kRulesVersion) {
       report_.decisions += events.size() - static_cast<std::size_t>(std::ranges::count_if(events.order, is_input));
     } else {
+      if (report_.other_rules_events == 0) other_rules_.first = batch.header.first;
+      other_rules_.second = batch.header.last();
       report_.other_rules_events += events.size();
     }
   }
 
-  VerifyFailure diagnose(const Journal& journal, const Error& error) {
+  VerifyFailure diagnose(const Error& error) {
     VerifyFailure failure{error.message};
     const Seq first = report_.head.seq + 1;
-    const Result<StoredBatch> stored = journal.stored_batch(first);
+    const Result<StoredBatch> stored = journal_.stored_batch(first);
     if (!stored) return failure;
     failure.first = first;
     failure.last = stored->last;
@@ -153,32 +214,43 @@ class Checks {
     return *located;
   }
 
-  void add_notes(const Journal& journal) {
+  void add_notes() {
     if (report_.other_rules_events > 0) {
       report_.notes.push_back(
           fmt::format("{} events were recorded under other rules than this retick's (version {}): they were checked "
-                      "and applied, but not decided again",
-                      report_.other_rules_events, kRulesVersion));
+                      "and applied, but not decided again (the first is event {}, the last {})",
+                      report_.other_rules_events, kRulesVersion, other_rules_.first, other_rules_.second));
     }
-    if (!journal.end_is_witnessed()) {
+    if (journal_.is_redacted()) {
+      report_.notes.push_back(
+          fmt::format("it is redacted: of {} texts only the digests are there, and those are in the chain",
+                      report_.redacted_texts));
+    }
+    if (!journal_.end_is_witnessed()) {
       report_.notes.emplace_back(
           "journal.end is missing or unreadable, so the loss of the last commits would not show");
     }
   }
 
+  const Journal& journal_;
+  const Range& range_;
+  Until until_;
   VerifyReport& report_;
   const Interim& interim_;
   Replayer replayer_;
-  std::deque<SnapshotReader> snapshots_;
+  std::deque<Seq> snapshots_;
+  std::pair<Seq, Seq> other_rules_;  // The first such event and the last.
   std::optional<Error> snapshot_error_;
   Seq total_ = 0;
 };
 
 }  // namespace
 
-VerifyReport run_checks(const std::filesystem::path& data, const Interim& interim) {
+VerifyReport run_checks(const std::filesystem::path& data, const Range& range, const Interim& interim) {
   VerifyReport report;
-  if (Checked checked = Checks(report, interim).run(data); !checked) report.failure = std::move(checked.error());
+  const Result<Journal> journal = Journal::open(data);
+  Checked checked = journal ? Checks(*journal, range, report, interim).run() : failed(journal.error());
+  if (!checked) report.failure = std::move(checked.error());
   return report;
 }
 

@@ -11,6 +11,6 @@ namespace retick {
 // Given the report so far and the last event to check: several times a second, and before each step that is risky.
 using Interim = std::function<void(const VerifyReport&, Seq total)>;
 
-VerifyReport run_checks(const std::filesystem::path& data, const Interim& interim);
+VerifyReport run_checks(const std::filesystem::path& data, const Range& range, const Interim& interim);
 
 }  // namespace retick

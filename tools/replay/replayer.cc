@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "engine/limits.h"
-#include "engine/snapshot/codec.h"
 #include "engine/state/apply.h"
 #include "history/describe.h"
+#include "history/replay/inquiry.h"
 
 namespace retick {
 namespace {
@@ -25,17 +25,6 @@ bool same_events(const EventList& left, const EventList& right) {
          std::ranges::equal(left.texts, right.texts, same_text);
 }
 
-// An Engine never gives its state up.
-State copy_of(const State& state) {
-  std::vector<Bytes> chunks;
-  RETICK_CHECK(encode_snapshot(state.cut(), [&](ByteView chunk) {
-                 chunks.emplace_back(chunk);
-                 return Result<>();
-               }).has_value());
-  chunks.emplace_back();
-  return decode_snapshot([chunk = chunks.begin()]() mutable { return Result<ByteView>((chunk++)->view()); }).value();
-}
-
 const Event* event_at(const std::vector<Event>& events, std::size_t place) {
   return place < events.size() ? &events[place] : nullptr;
 }
@@ -51,16 +40,7 @@ std::vector<Event> events_of(const EventList& list) {
   return events;
 }
 
-std::string Replayer::line(const Event& event) const {
-  const auto name_in = [](const auto& table) {
-    return [&table](auto id) { return table.find(id) != nullptr ? table[id].name : std::string(); };
-  };
-  const auto job_name = [this](JobId id) {
-    const Job* job = state().jobs.find(id);
-    return job != nullptr ? std::string(job->name()) : std::string();
-  };
-  return event_line(event, {job_name, name_in(state().groups), name_in(state().executors)});
-}
+std::string Replayer::line(const Event& event) const { return event_line(event, history::names_in(state())); }
 
 VerifyFailure Replayer::failure_at(const BatchHeader& header, std::size_t place, const Event& event,
                                    std::string_view what) const {

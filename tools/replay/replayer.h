@@ -1,4 +1,4 @@
-// Takes a journal's batches in order from the first, has the engine decide each again, and compares.
+// Takes a journal's batches in order, has the engine decide each again, and compares.
 #pragma once
 
 #include <optional>
@@ -12,6 +12,8 @@ namespace retick {
 
 class Replayer {
  public:
+  explicit Replayer(State start = {}) : applied_(std::move(start)) {}
+
   const State& state() const { return engine_ ? engine_->state() : applied_; }
 
   // The first event that is not what the engine decides. A batch of other rules is only applied.

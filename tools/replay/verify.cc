@@ -79,7 +79,7 @@ std::optional<Message> receive(const Fd& pipe) {
   return whole ? std::optional(std::move(message)) : std::nullopt;
 }
 
-[[noreturn]] void run_child(const std::filesystem::path& data, const Fd& pipe) {
+[[noreturn]] void run_child(const std::filesystem::path& data, const Range& range, const Fd& pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // A crash is an answer here: no handler, and no core file.
   for (const int signal : kCrashSignals) std::signal(signal, SIG_DFL);
@@ -88,7 +88,7 @@ std::optional<Message> receive(const Fd& pipe) {
 
   Message latest;
   try {
-    latest.report = run_checks(data, [&](const VerifyReport& report, Seq total) {
+    latest.report = run_checks(data, range, [&](const VerifyReport& report, Seq total) {
       latest = {report, total};
       send(pipe, latest);
       if (report.failure) alarm(kDiagnosisSecondsMax);
@@ -104,7 +104,7 @@ std::optional<Message> receive(const Fd& pipe) {
 }
 
 VerifyFailure death(const std::filesystem::path& data, Seq reached, int status) {
-  const std::string file = journal_file(data).string();
+  const std::string file = (std::filesystem::is_directory(data) ? journal_file(data) : data).string();
   const std::string after = reached > 0 ? fmt::format(" somewhere after event {}", reached) : "";
   if (!WIFSIGNALED(status)) return {fmt::format("the check of {} ended without a result{}", file, after)};
   const int signal = WTERMSIG(status);
@@ -122,14 +122,14 @@ VerifyReport cannot_start(const std::filesystem::path& data) {
 
 }  // namespace
 
-VerifyReport verify(const std::filesystem::path& data, const VerifyProgress& progress) {
+VerifyReport verify(const std::filesystem::path& data, const VerifyProgress& progress, const Range& range) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return cannot_start(data);
   const Fd from_child(ends[0]);
   Fd to_parent(ends[1]);
   const pid_t child = fork();
   if (child < 0) return cannot_start(data);
-  if (child == 0) run_child(data, to_parent);
+  if (child == 0) run_child(data, range, to_parent);
   to_parent = Fd();
 
   Message latest;
@@ -137,7 +137,9 @@ VerifyReport verify(const std::filesystem::path& data, const VerifyProgress& pro
     std::optional<Message> message = receive(from_child);
     if (!message) break;
     latest = std::move(*message);
-    if (progress) progress(latest.report.head.seq, std::max(latest.total, latest.report.head.seq));
+    const VerifyReport& report = latest.report;
+    const Seq total = std::max(latest.total, report.head.seq);
+    if (progress) progress(report.head.seq - report.trusted_seq, total - report.trusted_seq);
   }
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;

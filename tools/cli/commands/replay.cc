@@ -1,89 +1,104 @@
-#include "base/time_text.h"
-#include "base/utf8.h"
-#include "tools/cli/client/json.h"
-#include "tools/cli/client/target.h"
+#include "server/replay/spec_change.h"
 #include "tools/cli/commands/commands.h"
-#include "tools/cli/framework/output.h"
-#include "tools/cli/framework/progress.h"
-#include "tools/replay/verify.h"
+#include "tools/cli/commands/job_keys.h"
+#include "tools/cli/replay/replay_commands.h"
 
 namespace retick::cli {
 namespace {
 
-VerifyReport verify_with_progress(const std::filesystem::path& data) {
-  ProgressBar bar("Verifying");
-  return verify(data, [&bar](Seq done, Seq total) { bar.show(done, total); });
+constexpr Option kReplayZone{"zone", "ZONE", "In which times are read and shown", Type::zone};
+constexpr Option kReplayLimit{"limit", "N", "Show at most N of each list (default 100)", Type::number, 1, kPageSizeMax};
+
+std::vector<Option> with_range(std::vector<Option> options) {
+  options.insert(options.end(), {{"since", "TIME", "From this time: '2027-01-05 02:00', 02:00, '2h ago'"},
+                                 {"until", "TIME", "Up to this time"},
+                                 {"from", "EVENT", "From the event with this number"},
+                                 {"to", "EVENT", "Up to this event"},
+                                 kReplayZone});
+  return options;
 }
 
-Object report_json(const VerifyReport& report) {
-  Object out{{"verified", !report.failure},
-             {"events", report.events},
-             {"batches", report.batches},
-             {"decisions", report.decisions},
-             {"texts", report.texts},
-             {"snapshots", report.snapshots},
-             {"other_rules_events", report.other_rules_events}};
-  if (report.events > 0) {
-    out["from"] = format_instant(report.from);
-    out["to"] = format_instant(report.to);
-  }
-  out["notes"] = json::array(report.notes.begin(), report.notes.end());
-  if (const auto& failure = report.failure) {
-    out["failure"] = Object{{"message", to_utf8(failure->message)},
-                            {"seq", failure->seq},
-                            {"first", failure->first},
-                            {"last", failure->last},
-                            {"recorded", to_utf8(failure->recorded)},
-                            {"decided", to_utf8(failure->decided)}};
-  }
-  return out;
+Command replay_state_command() {
+  return {
+      .name = "state",
+      .summary = "Show jobs, executors, the ring, pools and open runs as they were",
+      .details = "Wherever it takes a time, it also takes an event's number. With --job, times are in the job's zone.",
+      .examples =
+          "retick replay state --at '2027-01-05 02:00'\n"
+          "retick replay state --at 01:55 --diff 02:05 --group billing\n"
+          "retick replay state --step --job backup --at 01:55 --to 02:05",
+      .options = {{"at", "TIME", "'2027-01-05 02:00', 02:00, '2h ago' (default: the journal's end)"},
+                  {"seq", "EVENT", "Just after the event with this number", Type::number, 1, kIdMax},
+                  {"job", "NAME", "Only this job, its runs and its group's executors"},
+                  {"group", "NAME", "Only this group"},
+                  {"diff", "TIME", "List what differs at this other time"},
+                  {"step", "", "Go through the events of --job, with what each changed", Type::flag},
+                  {"from", "TIME", "Where a diff or the steps begin"},
+                  {"to", "TIME", "Where they end"},
+                  kReplayZone,
+                  kReplayLimit},
+      .run = show_state};
 }
 
-void print_report(const VerifyReport& report, const std::string& zone) {
-  if (!report.failure) {
-    say("Verified {} in {}.", count_of(report.events, "event"), count_of(report.batches, "batch"));
-    std::vector<Row> rows{{"hash chain", "intact"},
-                          {"decisions", fmt::format("{} decided again, with the same result", report.decisions)},
-                          {"texts", fmt::format("{} checked against their digests", report.texts)},
-                          {"snapshots", fmt::format("{} checked against the events", report.snapshots)}};
-    if (report.events > 0) {
-      rows.push_back(
-          {"period", fmt::format("{} to {} {}", local_time(report.from, zone), local_time(report.to, zone), zone)});
-    }
-    print_table(rows);
-  } else if (!report.failure->recorded.empty() || !report.failure->decided.empty()) {
-    print_table({{"recorded", report.failure->recorded}, {"expected", report.failure->decided}});
-  }
-  for (const std::string& remark : report.notes) say("Note: {}", remark);
+Command replay_verify_command() {
+  return {.name = "verify",
+          .summary = "Check that the journal is intact and that every decision follows from its inputs",
+          .details = "For a range it begins at the nearest snapshot. It exits with 1 at the first difference.",
+          .examples =
+              "retick replay verify\n"
+              "retick replay verify --since '1d ago'\n"
+              "retick replay verify --data incident.retick --json",
+          .options = with_range({}),
+          .run = verify_journal};
 }
 
-Outcome<> verify_folder(const Arguments& arguments) {
-  if (arguments.has("server") && !arguments.has("data")) {
-    return misuse("server", "verification reads the journal's files; run it on the server's host with --data DIR");
+Command replay_what_if_command() {
+  std::vector<Option> options{
+      required_argument("JOB", "The job's name"),
+      {"since", "TIME", "Make the change at this time (default: where the history begins)"},
+      {"until", "TIME", "Rerun up to this time"},
+      {"assume-duration", "DURATION", "Of a run that never happened (default: its job's median)"},
+      {"assume-result", "RESULT", "Of such a run: succeeded (default) or failed"},
+      {"unset", "KEY", "Put a key back to its default; repeatable", Type::list},
+      kReplayLimit};
+  std::string_view heading = "The change, as for `retick job edit`";
+  for (Option key : job_key_options()) {
+    if (!is_what_if_key(field_name(key))) continue;
+    key.heading = std::exchange(heading, {});
+    options.push_back(key);
   }
-  RETICK_LET(data, data_folder(arguments));
-  const VerifyReport report = verify_with_progress(data);
-  if (arguments.json()) {
-    print_json(report_json(report));
-  } else {
-    print_report(report, arguments.zone());
-  }
-  if (report.failure) return fail("verification failed: {}", report.failure->message);
-  return {};
+  return {.name = "what-if",
+          .summary = "Rerun the history with a job's settings changed, and list the slots that change",
+          .details = "It changes nothing. Times are read and shown in the job's zone.",
+          .examples =
+              "retick replay what-if backup --misfire all --since '7d ago'\n"
+              "retick replay what-if report --cron '*/5 * * * *' --overlap skip --assume-duration 4m",
+          .options = std::move(options),
+          .run = show_what_if};
+}
+
+Command replay_export_command() {
+  return {.name = "export",
+          .summary = "Write a range of the journal as one file that opens on any machine",
+          .details = "Give the file as --data to replay, why, runs or audit. It holds no token.",
+          .examples =
+              "retick replay export incident.retick --since 01:00 --until 03:00 --redact\n"
+              "retick why backup --at 02:00 --data incident.retick",
+          .options = with_range({required_argument("FILE", "The file to create"),
+                                 {"redact", "", "Leave out parameters, scripts, messages and output", Type::flag},
+                                 {"force", "", "Replace the file if it exists", Type::flag}}),
+          .run = export_journal};
 }
 
 }  // namespace
 
 Command replay_command() {
-  return {.name = "replay",
-          .summary = "Replay the journal",
-          .examples = "retick replay verify",
-          .commands = {{.name = "verify",
-                        .summary = "Check that the journal is intact and that every decision follows from its inputs",
-                        .details = "It reads the data folder, whether or not a server is running on it, and exits "
-                                   "with 1 at the first difference.",
-                        .examples = "retick replay verify\nretick replay verify --data /var/lib/retick --json",
-                        .run = verify_folder}}};
+  return {
+      .name = "replay",
+      .summary = "Look at, check, rerun and export the past",
+      .details = "Each reads the data folder, a backup or an export (--data), unless --server is given.",
+      .examples = "retick replay state --at 02:00\nretick replay verify",
+      .commands = {replay_state_command(), replay_verify_command(), replay_what_if_command(), replay_export_command()}};
 }
 
 }  // namespace retick::cli
