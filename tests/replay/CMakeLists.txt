@@ -1,1 +1,1 @@
-retick_tests(replay retick::replay)
+retick_tests(replay retick::replay retick::test_world retick::harness)

@@ -89,6 +89,11 @@ inline void eventful_turn(JournalBuilder& builder, std::uint32_t turn, std::vect
   }
   if (turn % 23 == 19) builder.command([](auto& b) { return command::CreateLeave(b, ExecutorId{1}); });
   if (turn == 60) builder.command([](auto& b) { return command::CreateRemoveJob(b, JobId{6}); });
+  if (turn == 64) {
+    const RunId last_run{std::to_underlying(builder.state().last_run) + 1'000};
+    builder.command([&](auto& b) { return command::CreateRestoredDirect(b, "backup", false, last_run); });
+  }
+  if (turn == 66) builder.command([](auto& b) { return command::CreateRelease(b); });
   builder.advance(Millis{450});
 
   for (DispatchOrder& order : builder.take_dispatches()) {

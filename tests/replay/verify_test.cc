@@ -4,10 +4,12 @@
 
 #include <random>
 
+#include "journal/care/cutter.h"
 #include "journal/snapshots.h"
 #include "tests/journal/stored_files.h"
 #include "tests/replay/stories.h"
 #include "tests/support/temp_folder.h"
+#include "tools/replay/checks.h"
 
 namespace retick {
 namespace {
@@ -187,6 +189,31 @@ TEST_F(VerifyTest, AppliesOtherRulesWithoutDecidingAgainAndSaysSo) {
   EXPECT_EQ(report.events, head.seq);
   EXPECT_EQ(report.other_rules_events, found.header.count);
   EXPECT_THAT(report.notes, ElementsAre(HasSubstr("not decided again")));
+}
+
+TEST_F(VerifyTest, GoesOnFromTheNewBaseWhenPruningOvertakesIt) {
+  Seq last = 0;
+  {
+    JournalBuilder builder(data);
+    builder.snapshot();
+    builder.run_for(Millis{3'000});
+    last = builder.head().seq;
+  }
+  {
+    const JournalWriter writer = must(JournalWriter::open(data));
+    bool pruned = false;
+    const VerifyReport overtaken = run_checks(data, {}, [&](const VerifyReport&, Seq) {
+      if (!std::exchange(pruned, true)) must(JournalCutter(writer).cut_at(head.seq));
+    });
+    EXPECT_EQ(failure_message(overtaken), "");
+    EXPECT_EQ(overtaken.events, last - head.seq);
+    EXPECT_THAT(overtaken.notes, ElementsAre(HasSubstr(fmt::format("events 1 to {} were pruned", head.seq))));
+  }
+  const VerifyReport later = verify(data, {}, {.first = Place{.seq = 2}});
+  EXPECT_EQ(failure_message(later), "");
+  EXPECT_EQ(later.trusted, Trusted::base);
+  EXPECT_EQ(later.events, last - head.seq);
+  EXPECT_THAT(later.notes, ElementsAre(HasSubstr("no longer kept")));
 }
 
 TEST_F(VerifyTest, NarrowsAFlippedByteToItsEvent) {

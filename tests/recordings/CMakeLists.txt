@@ -1,0 +1,1 @@
+retick_tests(recordings retick::replay)
