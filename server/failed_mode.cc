@@ -15,14 +15,22 @@ namespace {
 constexpr std::uintmax_t kRoomNeeded = 1 << 20;
 constexpr Millis kRoomCheck{1'000};
 
+std::string failure_detail(const Error& cause) {
+  return "the journal has failed, so nothing is dispatched or changed: " + cause.message;
+}
+
 }  // namespace
 
-bool wait_out_failure(const Address& address, const std::filesystem::path& data, const Error& cause, Millis rest) {
-  const std::string detail = "the journal has failed, so nothing is dispatched or changed: " + cause.message;
-  spdlog::error("{}; the server goes on by itself once it can write again", detail);
-  Loop loop;
-  http::Response refusal = http::problem_response(503, detail);
+http::Response failure_response(const Error& cause) {
+  http::Response refusal = http::problem_response(503, failure_detail(cause));
   refusal.headers.emplace_back("Retry-After", "5");
+  return refusal;
+}
+
+bool wait_out_failure(const Address& address, const std::filesystem::path& data, const Error& cause, Millis rest) {
+  spdlog::error("{}; the server goes on by itself once it can write again", failure_detail(cause));
+  Loop loop;
+  const http::Response refusal = failure_response(cause);
   const auto listening = http::Server::listen(
       loop, {.address = address,
              .handler = [&](const http::Request&, const http::Responder& to) { to.respond(refusal); },

@@ -89,11 +89,16 @@ class Server {
         {.address = lifetime_.address,
          .handler = [this](http::Request request,
                            http::Responder responder) { api_->handle(std::move(request), std::move(responder)); },
-         .screen = [this](const http::Request& request) { return api_->screen(request); }});
+         .screen = [this](const http::Request& request) { return screen(request); }});
     RETICK_TRY(listening);
     http_ = std::move(*listening);
     lifetime_.address = http_->address();
     return {};
+  }
+
+  // After a failure, only a commit shows that the disk works again.
+  std::optional<http::Response> screen(const http::Request& request) const {
+    return lifetime_.journal_failure ? failure_response(*lifetime_.journal_failure) : api_->screen(request);
   }
 
   Result<> start() {

@@ -468,16 +468,16 @@ TEST_F(SnapshotFileTest, AnUnfinishedOneLeavesNothing) {
   EXPECT_TRUE(fs::is_empty(snapshot_folder(data)));
 }
 
-TEST_F(SnapshotFileTest, ThinOutWithAge) {
-  for (Seq seq = 1; seq <= 100; ++seq) {
-    write(seq);
-    must(thin_snapshots(data));
-  }
-  const std::vector<Seq> kept = must(list_snapshots(data));
-  ASSERT_EQ(kept.size(), kSnapshotsMax);
-  EXPECT_THAT(std::vector(kept.end() - 2, kept.end()), ElementsAre(99, 100));
-  EXPECT_LT(kept.front(), 70U);
-  EXPECT_GE(std::ranges::count_if(kept, [](Seq seq) { return seq > 80; }), 4);
+TEST_F(SnapshotFileTest, ThinOutWhereTheyAreClosest) {
+  fs::create_directories(snapshot_folder(data));
+  std::vector<Seq> spread;
+  for (Seq seq = 100; spread.size() < kSnapshotsMax - 1; seq += 100) spread.push_back(seq);
+  spread.push_back(spread.back() + 1);
+  const auto touch = [&](Seq seq) { Fd(creat(snapshot_file(data, seq).c_str(), 0600)); };
+  std::ranges::for_each(spread, touch);
+  for (const Seq crowded : {101, 102, 103}) touch(crowded);
+  must(thin_snapshots(data));
+  EXPECT_EQ(must(list_snapshots(data)), spread);
 }
 
 }  // namespace

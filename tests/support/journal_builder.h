@@ -57,6 +57,7 @@ class JournalBuilder {
   const State& state() const { return engine_.state(); }
   const Engine& engine() const { return engine_; }
   Journal journal() const { return writer_.journal(); }
+  const JournalWriter& writer() const { return writer_; }
   const JournalHead& head() const { return writer_.head(); }
   Instant now() const { return now_; }
 
