@@ -73,7 +73,7 @@ class Server {
     // First, so that a port in use is refused before the journal says that a server started.
     RETICK_TRY(listen());
     RETICK_TRY(start());
-    const std::jthread indexing = start_indexing(journal_);
+    const std::jthread indexing = start_indexing(journal_, options_.retention);
     const std::jthread pruning = start_pruning(loop_, scheduler_, cutter_, options_.retention);
     const Signal terminate(loop_, SIGTERM, [this] { stop(); });
     const Signal interrupt(loop_, SIGINT, [this] { stop(); });

@@ -108,10 +108,13 @@ void Snapshotter::write(StateCut cut, const JournalHead& head) {
   }));
 }
 
-std::jthread start_indexing(Journal journal) {
-  return std::jthread([journal = std::move(journal)](const std::stop_token& stop) {
+std::jthread start_indexing(Journal journal, const Retention& retention) {
+  // A block of the index can be as large as its batches, 4 MiB, and arrives at once: too much for a small budget.
+  constexpr std::uint64_t kBudgetPerWeight = 4'096;
+  const std::size_t block_weight = std::min(kBlockWeight, retention.size / kBudgetPerWeight);
+  return std::jthread([journal = std::move(journal), block_weight](const std::stop_token& stop) {
     yield_to_the_loop();
-    Indexer indexer(journal);
+    Indexer indexer(journal, block_weight);
     while (!stop.stop_requested()) {
       const Result<bool> more = indexer.catch_up();
       if (!more) spdlog::warn("the history's index is behind, so queries are slower: {}", more.error().message);

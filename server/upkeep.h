@@ -45,7 +45,7 @@ class Snapshotter {
 };
 
 // Keeps the index up with the journal until the thread is destroyed.
-std::jthread start_indexing(Journal journal);
+std::jthread start_indexing(Journal journal, const Retention& retention);
 
 // Keeps the folder within its retention, and storage_status() up to date, until the thread is destroyed.
 std::jthread start_pruning(Loop& loop, Scheduler& scheduler, JournalCutter cutter, const Retention& retention);
