@@ -118,7 +118,7 @@ std::jthread start_indexing(Journal journal, const Retention& retention) {
     while (!stop.stop_requested()) {
       const Result<bool> more = indexer.catch_up();
       if (!more) spdlog::warn("the history's index is behind, so queries are slower: {}", more.error().message);
-      rest_for(std::chrono::seconds{!more ? 60 : *more ? 0 : 1}, stop);
+      rest_for(Millis{!more ? 60'000 : *more ? 0 : 250}, stop);
     }
   });
 }

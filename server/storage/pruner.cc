@@ -7,6 +7,7 @@
 
 #include "engine/snapshot/codec.h"
 #include "history/export/export.h"
+#include "history/index/index_file.h"
 #include "history/recovery.h"
 #include "journal/care/copy.h"
 #include "journal/snapshots.h"
@@ -45,9 +46,9 @@ Result<> check_snapshot(const fs::path& data, const Recovered& derived) {
   return expect_next({});
 }
 
-std::uint64_t journal_file_bytes(const fs::path& data) {
+std::uint64_t file_bytes(const fs::path& file) {
   std::error_code error;
-  const std::uint64_t size = fs::file_size(journal_file(data), error);
+  const std::uint64_t size = fs::file_size(file, error);
   return error ? 0 : size;
 }
 
@@ -103,7 +104,9 @@ Result<Seq> Pruner::due_by_size(const std::vector<Seq>& snapshots) const {
   const auto beyond = [](std::uint64_t size, std::uint64_t limit) { return size - std::min(size, limit); };
   // In this order, so that growth between the two readings errs towards keeping.
   const std::uint64_t folder = folder_bytes(data(), retention_.archive);
-  const std::uint64_t used = batches + beyond(folder, journal_file_bytes(data()));
+  const std::uint64_t others = beyond(folder, file_bytes(journal_file(data())));
+  // The index counts twice, because it trails the journal both in growing and in shrinking.
+  const std::uint64_t used = batches + others + file_bytes(history::index_file(data()));
   if (batches <= retention_.batch_bytes_max() && used <= retention_.used_bytes_max()) return 0;
 
   // It frees a little more than it must, so that cuts are few. Events are taken to be of one size; if the old ones are
@@ -185,7 +188,7 @@ Result<StorageStatus> Pruner::status() const {
   if (is_low_on_space(data(), retention_)) {
     status.problem = "the disk is nearly full; free some space, or lower --retention-size";
   } else if (status.bytes > retention_.size) {
-    status.problem = journal_file_bytes(data()) > retention_.journal_file_max()
+    status.problem = file_bytes(journal_file(data())) > retention_.journal_file_max()
                          ? "the folder is over its budget; the journal's file shrinks at the next start"
                          : "the folder is over its budget, by files other than the journal; raise --retention-size";
   }

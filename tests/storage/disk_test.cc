@@ -71,6 +71,14 @@ std::map<fs::path, std::string> contents_of(const fs::path& folder) {
   return files;
 }
 
+// Of a journal that holds little but scripts, which its index repeats.
+bool upkeep_is_near(const fs::path& data, std::uint64_t budget) {
+  std::uint64_t kept = 0;
+  BatchCursor cursor = must(Journal::open(data)).backwards();
+  while (const Batch* batch = must(cursor.next())) kept += batch->stored.size();
+  return kept < budget / 100 * 35;
+}
+
 Words lines_of(const fs::path& file) { return Finished{.out = read_file(file).value_or("")}.lines(); }
 
 TEST(Disk, C05AStallFailsHealthAndNothingLeavesUnrecorded) {
@@ -211,13 +219,7 @@ TEST(Disk, C30TheFolderKeepsToItsBudgetThroughKillsAndBackups) {
     if (step == 30) {
       ASSERT_TRUE(prints(server.cli({"backup", server.scratch("backup")})));
     }
-    ASSERT_TRUE(wait_until([&] {
-      const Journal journal = must(Journal::open(server.data()));
-      std::uint64_t kept = 0;
-      BatchCursor cursor = journal.backwards();
-      while (const Batch* batch = must(cursor.next())) kept += batch->stored.size();
-      return kept < kBudget / 100 * 68;
-    }));
+    ASSERT_TRUE(wait_until([&] { return upkeep_is_near(server.data(), kBudget); }));
     ASSERT_LE(folder_bytes(server.data()), kBudget) << "at step " << step;
   }
   EXPECT_GT(storage_of(server).at("first_seq").as_int64(), 1);
