@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "history/describe.h"
 #include "history/job_json.h"
+#include "journal/care/cutter.h"
 #include "tests/history/scene.h"
 
 namespace retick {
@@ -279,7 +280,8 @@ class Indexing : public Scene {
   }
 
   json::array answers(const History& history) const {
-    json::array all{answered(history.activity(Instant::min(), kNever))};
+    json::array all{answered(history.activity(Instant::min(), kNever)),
+                    answered(history.missed(answered(MissedQuery::parse({}, journal_.now()))))};
     for (const QueryFields& fields : {QueryFields{{"job", "job3"}}, {{"status", "failed,running"}}}) {
       all.push_back(all_pages(history, &History::runs, fields, 1'000));
     }
@@ -377,12 +379,82 @@ TEST_F(Indexing, AnswersAreTheSameWhateverStateTheIndexIsIn) {
   std::string& wiped = harmed.emplace_back(whole);
   for (const auto& block : stored.blocks) wiped.replace(block.filter_at, 60, 60, '\0');
 
+  // Each record ends with its excerpts, if it has any.
+  std::string& smudged = harmed.emplace_back(whole);
+  for (const auto& block : std::span(stored.blocks).subspan(1)) smudged[block.record_at - 1] ^= 0x10;
+
   for (const std::string& bytes : harmed) {
     set_index(bytes);
     EXPECT_EQ(answers(), expected);
     index_all(100);
     EXPECT_EQ(index_bytes(), whole);
   }
+}
+
+TEST_F(Indexing, PruningLeavesTheLaterAnswersAsTheyWereAndShortensTheIndex) {
+  JournalCutter cutter(journal_.writer());
+  Indexer indexer(journal_.journal(), 300);
+  const auto catch_up = [&] {
+    while (must(indexer.catch_up())) {
+    }
+  };
+  const History lasting(journal_.journal());
+  for (int round = 0; round < 2; ++round) {
+    journal_.snapshot();
+    const Seq base = journal_.head().seq;
+    const std::uint64_t last_run = std::to_underlying(journal_.state().last_run);
+    const std::string since = format_instant(journal_.now() + 1s);
+    live_for(12);
+    const auto later = [&](const History& history) {
+      json::array all = all_pages(history, &History::audit, {{"since", since}}, 1'000);
+      all.push_back(
+          answered(history.missed(answered(MissedQuery::parse({{"since", since}}, journal_.now())))).at("items"));
+      for (const char* job : {"job0", "job2", "job5"}) {
+        const SlotsQuery query{.job = job, .since = since, .now = journal_.now()};
+        all.push_back(answered(history.slots(query)).at("items"));
+      }
+      return all;
+    };
+    catch_up();
+    const json::array expected = later(lasting);
+    const std::size_t size_before = index_bytes().size();
+
+    must(cutter.cut_at(base));
+    while (must(cutter.drop_leftovers())) {
+    }
+    EXPECT_EQ(later(lasting), expected);
+    catch_up();
+    history::StoredIndex stored{.origin = {.last = base}};
+    stored.load(Fd(::open(index_path().c_str(), O_RDONLY)), journal_.journal());
+    EXPECT_EQ(stored.blocks.at(0).record_at, 0);
+    EXPECT_LT(index_bytes().size(), size_before);
+    EXPECT_EQ(later(lasting), expected);
+    const json::array indexed = all_pages(lasting, &History::runs, {}, 7);
+    const json::array failed = all_pages(lasting, &History::runs, {{"status", "failed,succeeded"}, {"job", "job1"}}, 7);
+    EXPECT_LE(indexed.back().at("id").to_number<std::uint64_t>(), last_run);
+    EXPECT_EQ(indexed.back().at("beginning_pruned"), true);
+    const std::string kept = index_bytes();
+    set_index("");
+    const History unindexed(journal_.journal());
+    EXPECT_EQ(all_pages(unindexed, &History::runs, {}, 7), indexed);
+    EXPECT_EQ(all_pages(unindexed, &History::runs, {{"status", "failed,succeeded"}, {"job", "job1"}}, 7), failed);
+    set_index(kept);
+  }
+}
+
+TEST_F(Indexing, AQuestionThatAPruneOvertakesBeginsAgainFromTheNewBase) {
+  journal_.snapshot();
+  const Seq base = journal_.head().seq;
+  live_for(3);
+  index_all(100);
+  JournalCutter cutter(journal_.writer());
+  int steps = 0;
+  const History history(journal_.journal(), [&](std::uint64_t, std::uint64_t) {
+    if (++steps == 3) must(cutter.cut_at(base));
+  });
+  const JsonObject page = answered(history.audit(answered(AuditQuery::parse({{"kind", "tick"}}, {}))));
+  EXPECT_GT(page.at("items").at(0).at("seq").to_number<Seq>(), base);
+  EXPECT_FALSE(page.at("kept_since").is_null());
 }
 
 TEST_F(Indexing, AnotherJournalsIndexIsIgnoredAndReplaced) {
