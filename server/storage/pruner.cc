@@ -105,8 +105,8 @@ Result<Seq> Pruner::due_by_size(const std::vector<Seq>& snapshots) const {
   // In this order, so that growth between the two readings errs towards keeping.
   const std::uint64_t folder = folder_bytes(data(), retention_.archive);
   const std::uint64_t others = beyond(folder, file_bytes(journal_file(data())));
-  // The index counts twice, because it trails the journal both in growing and in shrinking.
-  const std::uint64_t used = batches + others + file_bytes(history::index_file(data()));
+  // The index counts three times: it trails the journal, and shrinks by being copied beside itself.
+  const std::uint64_t used = batches + others + 2 * file_bytes(history::index_file(data()));
   if (batches <= retention_.batch_bytes_max() && used <= retention_.used_bytes_max()) return 0;
 
   // It frees a little more than it must, so that cuts are few. Events are taken to be of one size; if the old ones are

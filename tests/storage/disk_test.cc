@@ -76,7 +76,7 @@ bool upkeep_is_near(const fs::path& data, std::uint64_t budget) {
   std::uint64_t kept = 0;
   BatchCursor cursor = must(Journal::open(data)).backwards();
   while (const Batch* batch = must(cursor.next())) kept += batch->stored.size();
-  return kept < budget / 100 * 35;
+  return kept < budget / 4;
 }
 
 Words lines_of(const fs::path& file) { return Finished{.out = read_file(file).value_or("")}.lines(); }
