@@ -5,7 +5,7 @@
 namespace retick {
 
 Answer<JsonObject> replay_export(const ReplayQuery& query, const std::filesystem::path& file) {
-  using namespace history;
+  using namespace replaying;
   return inquire(query, [&](const Inquiry& inquiry) {
     const std::string redact = inquiry.text("redact");
     if (!redact.empty() && redact != "true" && redact != "false") refuse_key("redact", "must be true or false");

@@ -8,7 +8,7 @@
 #include "engine/state/apply.h"
 
 namespace retick {
-namespace history {
+namespace replaying {
 namespace {
 
 // None unless it is all digits, and from 1.
@@ -149,12 +149,12 @@ boost::json::value time_json(Instant time) {
   return time != kNever ? boost::json::value(format_instant(time)) : boost::json::value();
 }
 
-}  // namespace history
+}  // namespace replaying
 
 Answer<Range> Range::parse(const QueryFields& fields, Instant now) {
   try {
-    return history::Keys(fields, now).range();
-  } catch (const history::QueryFailed& failed) {
+    return replaying::Keys(fields, now).range();
+  } catch (const replaying::QueryFailed& failed) {
     return std::unexpected(failed.error);
   }
 }

@@ -7,7 +7,10 @@
 #include "history/reading.h"
 #include "history/replay/start.h"
 
-namespace retick::history {
+namespace retick::replaying {
+
+using history::QueryFailed;
+using history::text_as;
 
 [[noreturn]] void refuse_key(std::string_view key, std::string message);
 [[noreturn]] void give_up(QueryError::Kind kind, std::string message);
@@ -68,4 +71,4 @@ Names names_in(const State& state);
 // Null for kNever.
 boost::json::value time_json(Instant time);
 
-}  // namespace retick::history
+}  // namespace retick::replaying

@@ -10,7 +10,7 @@
 #include "history/replay/views.h"
 
 namespace retick {
-namespace history {
+namespace replaying {
 namespace {
 
 // {"total", "items"}: the first `limit` of the wanted rows, in the order of `rank` and then of their ids.
@@ -155,12 +155,12 @@ JsonObject answer_diff(const Inquiry& inquiry) {
 }
 
 }  // namespace
-}  // namespace history
+}  // namespace replaying
 
 Answer<JsonObject> replay_state(const ReplayQuery& query) {
-  return history::inquire(query, [&](const auto& inquiry) { return history::answer_state(inquiry, query.now); });
+  return replaying::inquire(query, [&](const auto& inquiry) { return replaying::answer_state(inquiry, query.now); });
 }
 
-Answer<JsonObject> replay_diff(const ReplayQuery& query) { return history::inquire(query, history::answer_diff); }
+Answer<JsonObject> replay_diff(const ReplayQuery& query) { return replaying::inquire(query, replaying::answer_diff); }
 
 }  // namespace retick

@@ -6,7 +6,7 @@
 #include "history/replay/views.h"
 
 namespace retick {
-namespace history {
+namespace replaying {
 namespace {
 
 // The job and the run that an event names, if any.
@@ -107,8 +107,8 @@ JsonObject answer_steps(const Inquiry& inquiry) {
 }
 
 }  // namespace
-}  // namespace history
+}  // namespace replaying
 
-Answer<JsonObject> replay_steps(const ReplayQuery& query) { return history::inquire(query, history::answer_steps); }
+Answer<JsonObject> replay_steps(const ReplayQuery& query) { return replaying::inquire(query, replaying::answer_steps); }
 
 }  // namespace retick

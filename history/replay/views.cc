@@ -9,7 +9,7 @@
 #include "history/job_json.h"
 #include "history/replay/inquiry.h"
 
-namespace retick::history {
+namespace retick::replaying {
 namespace {
 
 std::string_view standing_of(const State& state, const Job& job) {
@@ -184,4 +184,4 @@ bool Focus::has(const Job& job) const { return job_ != JobId::none ? job.id == j
 
 bool Focus::has(const Run& run) const { return has(state_.jobs[run.job]); }
 
-}  // namespace retick::history
+}  // namespace retick::replaying

@@ -6,7 +6,7 @@
 #include "engine/state/state.h"
 #include "history/json_fwd.h"
 
-namespace retick::history {
+namespace retick::replaying {
 
 // How it stands, without its settings.
 JsonObject row_json(const State& state, const Job& job);
@@ -46,4 +46,4 @@ class Focus {
   std::string missing_;
 };
 
-}  // namespace retick::history
+}  // namespace retick::replaying

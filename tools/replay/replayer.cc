@@ -40,7 +40,7 @@ std::vector<Event> events_of(const EventList& list) {
   return events;
 }
 
-std::string Replayer::line(const Event& event) const { return event_line(event, history::names_in(state())); }
+std::string Replayer::line(const Event& event) const { return event_line(event, replaying::names_in(state())); }
 
 VerifyFailure Replayer::failure_at(const BatchHeader& header, std::size_t place, const Event& event,
                                    std::string_view what) const {

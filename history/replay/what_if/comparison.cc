@@ -8,7 +8,7 @@
 #include "history/replay/inquiry.h"
 #include "history/replay/views.h"
 
-namespace retick::history {
+namespace retick::replaying {
 namespace {
 
 namespace json = boost::json;
@@ -148,4 +148,4 @@ JsonObject compare(const Findings& findings, std::size_t limit) {
           {"assumptions", assumptions_json(findings)}};
 }
 
-}  // namespace retick::history
+}  // namespace retick::replaying

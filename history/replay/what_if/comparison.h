@@ -7,7 +7,7 @@
 
 #include "history/replay/what_if/rerun.h"
 
-namespace retick::history {
+namespace retick::replaying {
 
 struct Scope {
   JobId job{};
@@ -29,4 +29,4 @@ struct Findings {
 
 JsonObject compare(const Findings& findings, std::size_t limit);
 
-}  // namespace retick::history
+}  // namespace retick::replaying

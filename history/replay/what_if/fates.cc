@@ -3,7 +3,7 @@
 #include "engine/agenda/times.h"
 #include "history/replay/inquiry.h"
 
-namespace retick::history {
+namespace retick::replaying {
 namespace {
 
 std::uint64_t bits_of(Instant time) { return static_cast<std::uint64_t>(to_ms(time)); }
@@ -182,4 +182,4 @@ Fate* Fates::fate_of(const TriggerName& name) {
   return &fates_[name];
 }
 
-}  // namespace retick::history
+}  // namespace retick::replaying

@@ -11,7 +11,7 @@
 
 #include "engine/state/state.h"
 
-namespace retick::history {
+namespace retick::replaying {
 
 inline constexpr std::size_t kFatesMax = 1'000'000;
 
@@ -116,4 +116,4 @@ class Fates {
   boost::unordered_flat_map<JobId, std::uint64_t> digests_;
 };
 
-}  // namespace retick::history
+}  // namespace retick::replaying

@@ -6,7 +6,7 @@
 #include "engine/limits.h"
 #include "history/replay/inquiry.h"
 
-namespace retick::history {
+namespace retick::replaying {
 namespace {
 
 // When the engine next has something to decide, in elapsed time.
@@ -216,4 +216,4 @@ RunId Rerun::paired_with(RunId real) const {
   return found != changed_of_.end() ? found->second : RunId::none;
 }
 
-}  // namespace retick::history
+}  // namespace retick::replaying

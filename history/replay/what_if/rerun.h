@@ -11,7 +11,7 @@
 #include "history/replay/replay.h"
 #include "history/replay/what_if/stand_ins.h"
 
-namespace retick::history {
+namespace retick::replaying {
 
 // Throws QueryFailed, or BrokenInvariant if the history cannot be decided again.
 class Rerun {
@@ -65,4 +65,4 @@ class Rerun {
   std::uint64_t edits_left_alone_ = 0;
 };
 
-}  // namespace retick::history
+}  // namespace retick::replaying

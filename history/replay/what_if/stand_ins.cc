@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace retick::history {
+namespace retick::replaying {
 
 StandIns::StandIns(const Fates& real, const Assumption& assumption) : real_(real), assumption_(assumption) {
   std::map<JobId, std::vector<Millis>> durations;
@@ -69,4 +69,4 @@ void StandIns::reconnect(ExecutorId executor) {
   }
 }
 
-}  // namespace retick::history
+}  // namespace retick::replaying

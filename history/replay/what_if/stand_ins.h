@@ -8,7 +8,7 @@
 
 #include "history/replay/what_if/fates.h"
 
-namespace retick::history {
+namespace retick::replaying {
 
 // For runs of which history does not say how they would have ended.
 struct Assumption {
@@ -59,4 +59,4 @@ class StandIns {
   std::set<RunName> played_;
 };
 
-}  // namespace retick::history
+}  // namespace retick::replaying

@@ -9,7 +9,7 @@
 #include "history/replay/what_if/comparison.h"
 
 namespace retick {
-namespace history {
+namespace replaying {
 namespace {
 
 Assumption assumption_of(const Inquiry& inquiry) {
@@ -129,10 +129,10 @@ JsonObject answer_what_if(const Inquiry& inquiry, const SpecChange& change) {
 }
 
 }  // namespace
-}  // namespace history
+}  // namespace replaying
 
 Answer<JsonObject> replay_what_if(const ReplayQuery& query, const SpecChange& change) {
-  return history::inquire(query, [&](const auto& inquiry) { return history::answer_what_if(inquiry, change); });
+  return replaying::inquire(query, [&](const auto& inquiry) { return replaying::answer_what_if(inquiry, change); });
 }
 
 }  // namespace retick
