@@ -15,6 +15,12 @@ namespace {
 
 using namespace rules;
 
+template <typename Table>
+Table table_named(const ByName<Table>& tables, const flatbuffers::String* name) {
+  const auto found = tables.find(view(name));
+  return found != tables.end() ? found->second : nullptr;
+}
+
 // Which rule answers which input.
 class Responder {
  public:
@@ -22,6 +28,8 @@ class Responder {
   Responder(Context& context, const Event& input)
       : context_(context), state_(context.state()), text_(input.text), last_tick_(state_.clock) {
     if (const auto* save = input.as<command::SaveJob>()) former_ = former_of(state_, save->job());
+    if (const auto* zone = input.as<command::SetZone>()) former_zone_ = table_named(state_.zones, zone->name());
+    if (const auto* days = input.as<command::SetCalendar>()) former_days_ = table_named(state_.calendars, days->name());
   }
 
   void operator()(const event::Tick&) { ticked(context_, last_tick_); }
@@ -32,8 +40,10 @@ class Responder {
   void operator()(const command::Started&) { server_started(context_); }
   void operator()(const command::Restored&) { restored(context_); }
   void operator()(const command::Release&) { released(context_); }
-  void operator()(const command::SetZone& zone) { zone_changed(context_, view(zone.name())); }
-  void operator()(const command::SetCalendar& calendar) { calendar_changed(context_, view(calendar.name())); }
+  void operator()(const command::SetZone& zone) { zone_changed(context_, view(zone.name()), former_zone_.get()); }
+  void operator()(const command::SetCalendar& calendar) {
+    calendar_changed(context_, view(calendar.name()), former_days_.get());
+  }
   void operator()(const command::PauseGroup& pause) { group_hold_changed(context_, pause.group()); }
   void operator()(const command::RemoveGroup& remove) { group_removed(context_, remove.group()); }
 
@@ -64,6 +74,8 @@ class Responder {
   TextView text_;
   event::Tick last_tick_;
   Former former_;
+  std::shared_ptr<const Zone> former_zone_;
+  std::shared_ptr<const Calendar> former_days_;
 };
 
 }  // namespace

@@ -26,6 +26,21 @@ void hold(Context& context, const Job& job, const Schedule& schedule, Reason rea
   cancel_waiting(context, id, reason);
 }
 
+// Slots that have passed, in an outage for example, are those of the table that held then. The next one stays a slot
+// whatever the table, so only if more may be due must they be decided now.
+template <typename Table>
+void change_table(Context& context, const Job& job, const Table* Schedule::* table, const Table* former,
+                  Reason reason) {
+  const Instant now = context.state().now();
+  const Schedule current = context.state().schedule_of(job);
+  Schedule earlier = current;
+  earlier.*table = former;
+  while (job.next_due <= now && std::min(earlier.next(job.next_due), current.next(job.next_due)) <= now) {
+    decide_due(context, job, earlier);
+  }
+  replan(context, job, reason);
+}
+
 }  // namespace
 
 Former former_of(const State& state, JobId job) {
@@ -92,16 +107,16 @@ void released(Context& context) {
       [&](const Job& job) { hold_changed(context, job, Reason::released); });
 }
 
-void zone_changed(Context& context, std::string_view zone) {
+void zone_changed(Context& context, std::string_view zone, const Zone* former) {
   for_each_job(
       context, [&](const Job& job) { return view(job.spec().zone()) == zone; },
-      [&](const Job& job) { replan(context, job, Reason::zone_changed); });
+      [&](const Job& job) { change_table(context, job, &Schedule::zone, former, Reason::zone_changed); });
 }
 
-void calendar_changed(Context& context, std::string_view calendar) {
+void calendar_changed(Context& context, std::string_view calendar, const Calendar* former) {
   for_each_job(
       context, [&](const Job& job) { return view(job.spec().calendar()) == calendar; },
-      [&](const Job& job) { replan(context, job, Reason::calendar_changed); });
+      [&](const Job& job) { change_table(context, job, &Schedule::calendar, former, Reason::calendar_changed); });
 }
 
 }  // namespace retick::rules

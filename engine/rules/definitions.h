@@ -20,7 +20,7 @@ void hold_changed(Context& context, const Job& job, Reason released);
 void group_hold_changed(Context& context, GroupId group);
 void restored(Context& context);
 void released(Context& context);
-void zone_changed(Context& context, std::string_view zone);
-void calendar_changed(Context& context, std::string_view calendar);
+void zone_changed(Context& context, std::string_view zone, const Zone* former);
+void calendar_changed(Context& context, std::string_view calendar, const Calendar* former);
 
 }  // namespace retick::rules

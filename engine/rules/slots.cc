@@ -100,8 +100,7 @@ void misfire(Context& context, const Job& job, const Schedule& schedule) {
 
 }  // namespace
 
-void decide_due(Context& context, const Job& job) {
-  const Schedule schedule = context.state().schedule_of(job);
+void decide_due(Context& context, const Job& job, const Schedule& schedule) {
   if (is_misfired(context.state(), job, job.next_due)) return misfire(context, job, schedule);
   trigger_slot(context, job, slot_following(job, schedule, job.next_due));
 }

@@ -6,7 +6,7 @@
 namespace retick::rules {
 
 // For a job whose next slot has come: triggers it, or applies the misfire policy to all that are too late.
-void decide_due(Context& context, const Job& job);
+void decide_due(Context& context, const Job& job, const Schedule& schedule);
 
 // Whether the misfire policy still wants this trigger, which has been held up past kLateMax.
 bool catches_up_with(const State& state, const Job& job, const Trigger& trigger);

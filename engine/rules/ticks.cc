@@ -58,7 +58,7 @@ void ticked(Context& context, const event::Tick& before) {
   work_off(context, [&] { return serve_lane(context); });
   work_off(context, [&] {
     const JobId due = agenda.take_due_job(state);
-    if (due != JobId::none) decide_due(context, state.jobs[due]);
+    if (due != JobId::none) decide_due(context, state.jobs[due], state.schedule_of(state.jobs[due]));
     return due != JobId::none;
   });
 }
