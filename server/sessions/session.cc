@@ -128,9 +128,9 @@ void Session::take(const wire::RunResult& result) {
   const State& state = scheduler_.state();
   const Run* run = own_run(result.run());
   if (run != nullptr) acknowledge(*run);
-  // A result for a run that is closed is still recorded: the run may have been given up as lost.
-  const bool is_foreign = run == nullptr && state.runs.find(result.run()) != nullptr;
-  if (result.run() != RunId::none && result.run() <= state.last_run && !is_foreign) {
+  // Any other result is still recorded, and decides nothing: the run may have been given up as lost, or have moved here
+  // in the part of the journal that a restore has lost.
+  if (result.run() != RunId::none && result.run() <= state.last_run) {
     const Status status = is_result(result.status()) ? result.status() : Status::failed;
     const event::Reported reported(result.run(), result.started_us(), run != nullptr ? run->job : result.job(),
                                    executor_, result.duration_ms(), result.exit_code(), status);

@@ -205,6 +205,8 @@ bool world_command(World& world, const Words& words) {
     world.stop_server();
   } else if (verb == "crash") {
     world.crash_server(words.subject() == "synced");
+  } else if (verb == "backup") {
+    world.back_up();
   } else if (verb == "restore") {
     world.restore();
   } else if (verb == "freeze") {

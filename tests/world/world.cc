@@ -49,6 +49,7 @@ void World::crash_server(bool commit_survives) {
 }
 
 void World::restore() {
+  if (backup_ != 0) log.keep_first(backup_);
   append_restored(clock, log, caught_up({}, log.batches()), RunId::none);
   sync();
 }

@@ -34,7 +34,8 @@ class World {
   void stop_server();
   // The commit in flight is lost, or is synced with nobody to tell.
   void crash_server(bool commit_survives = false);
-  // As if the log were a backup that has just been restored. The server is down.
+  void back_up() { backup_ = log.batches().size(); }
+  // From the last backup, or with none from the log as it is. The server is down.
   void restore();
   bool is_up() const { return server_ != nullptr; }
   Scheduler& scheduler() { return server_->scheduler; }
@@ -70,6 +71,7 @@ class World {
 
   std::unique_ptr<Server> server_;
   std::map<std::string, Host> hosts_;
+  std::size_t backup_ = 0;
   Micros wake_{};        // By the steady clock.
   Micros next_round_{};  // When the sessions keep alive and executors redial.
 };
