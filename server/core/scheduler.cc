@@ -13,8 +13,9 @@ constexpr std::size_t kBatchBytes = 1 << 20;
 // How far memory may be ahead of the disk before nothing more is decided.
 constexpr std::size_t kAheadBytesMax = 8 << 20;
 constexpr Micros kCommitLagMax = std::chrono::seconds{2};
-// A process that runs has a turn at least every kMarkInterval.
-constexpr Micros kTurnGapMax = kMarkInterval + Millis{250};
+// It asks for a turn this often while a commit is on its way, so a clearly longer time without one is a freeze.
+constexpr Millis kWatchInterval{500};
+constexpr Micros kTurnGapMax = kWatchInterval + Millis{100};
 
 }  // namespace
 
@@ -135,10 +136,11 @@ Micros Scheduler::end_turn() {
   append_next();
 
   const Micros wall = clock_.wall();
-  if (!accepting()) return wall + kMarkInterval;  // The end of the commit will bring another turn.
+  if (!accepting()) return wall + kWatchInterval;
   const Wake wake = engine_.wake();
   if (wake.now) return wall;
-  const Elapsed deadline = std::min(wake.deadline, state().elapsed_now() + kMarkInterval + Millis{1});
+  const Elapsed watch = appending_ ? elapsed(elapsed_now() / Millis{1}) + kWatchInterval : kNoDeadline;
+  const Elapsed deadline = std::min({wake.deadline, watch, state().elapsed_now() + kMarkInterval + Millis{1}});
   const Micros by_deadline = wall + (deadline.time_since_epoch() - elapsed_now());
   return wake.wall == kNever ? by_deadline : std::min<Micros>(by_deadline, wake.wall.time_since_epoch());
 }
