@@ -140,7 +140,7 @@ void take_finding(Context& context, const event::Traced& traced) {
   }
   if (traced.finding() == Reason::withheld && is_first_for_slot(*run, trigger) &&
       !catches_up_with(state, job, trigger)) {
-    const bool was_frozen = state.gap.reason == Reason::server_stalled;
+    const bool was_frozen = state.clock.after() == Reason::server_stalled;
     return close_run(context, run->id, Status::missed, was_frozen ? Reason::server_stalled : Reason::journal_stalled);
   }
   place(context, run->id);

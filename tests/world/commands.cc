@@ -211,6 +211,7 @@ bool world_command(World& world, const Words& words) {
     world.restore();
   } else if (verb == "freeze") {
     world.clock.advance(duration(words.subject()));
+    world.clock.step_wall(duration(words["with_step"].value_or("0")));
   } else if (verb == "disk") {
     world.disk_stalled = words.subject() == "stalls";
   } else if (verb == "clock") {
