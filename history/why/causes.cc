@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "engine/limits.h"
+
 namespace retick::history {
 namespace {
 
@@ -151,7 +153,11 @@ std::optional<Outage> find_outage(Catalog& catalog, Reason named, Instant slot, 
     return instant(gap.from_ms()) < slot && slot <= instant(gap.to_ms()) &&
            slot <= lowest_step_after(catalog, kept.seq);
   })};
-  if (is_misfire(named) && (outage.gap == nullptr || (named == Reason::restored && outage.reason() != named))) {
+  // A short gap makes no slot misfire by itself.
+  const auto is_short = [](const event::Gap& gap) { return Millis{gap.to_ms() - gap.from_ms()} <= kLateMax; };
+  const bool is_beside_the_point = outage.gap != nullptr && outage.reason() != named &&
+                                   (named == Reason::restored || is_short(outage.gap->body<event::Gap>()));
+  if (is_misfire(named) && (outage.gap == nullptr || is_beside_the_point)) {
     outage.gap =
         last_gap(catalog.gaps(), decided, [&](const Kept&, const event::Gap& gap) { return gap.reason() == named; });
   }
