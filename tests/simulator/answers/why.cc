@@ -93,7 +93,7 @@ class Examiner {
       std::uint64_t count = 0;
       bool is_sure = !oracle_.has_backfills(first, last);
       for (auto slot = slots_.lower_bound(first); slot != slots_.upper_bound(last); ++slot) {
-        is_sure = is_sure && is_certain(slot->second);
+        is_sure = is_sure && is_certain(slot->second) && !slot->second.revisited;
         if (!is_listed(slot->second)) continue;
         ++count;
         listed.insert(slot->first);

@@ -94,7 +94,8 @@ void Checker::check_dispatch(const wire::Dispatch& dispatch) const {
                  "run {} is sent before its dispatch is synced", number(dispatch.run()));
   const Book::Job& job = book.jobs.at(dispatch.job());
   // A command that is not synced yet may be the one that resumes it.
-  const bool pause_is_known = job.hold != Reason::none && job.held_since <= records_.replied && records_.requested <= book.seq;
+  const bool pause_is_known =
+      job.hold != Reason::none && job.held_since <= records_.replied && records_.requested <= book.seq;
   RETICK_PROMISE("pause", !pause_is_known || outlives_pause(book, dispatch.run()),
                  "run {} is sent after the pause of its job was acknowledged", number(dispatch.run()));
 }

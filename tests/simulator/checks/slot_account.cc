@@ -115,13 +115,17 @@ class SlotAccount::Entry {
  private:
   void pass(const Candidate& candidate) {
     Slot& slot = it_.slots_[candidate.ms];
-    if (slot.state == State::triggered || slot.state == State::deferred) return;
+    if (slot.state == State::triggered || slot.was_deferred) return;
+    const Slot earlier = slot;
     slot = {.passed = {book_.before.time, book_.now.time},
             .misfired = now_ - candidate.ms > kMisfireMs + spec_.jitter_ms,
+            .revisited = earlier.revisited,
             .has_parents = !spec_.after.empty()};
     if (candidate.excuse != nullptr || job_.hold != Reason::none) {
       slot.state = candidate.excuse != nullptr ? State::excused : State::held;
       slot.reason = candidate.excuse != nullptr ? candidate.excuse : EnumNameReason(job_.hold);
+      // The story of an earlier pass is as true as this one's.
+      slot.blurred = earlier.blurred || earlier.skipped_for != Reason::none || candidate.ms <= it_.nudged_from_;
     } else if (candidate.ms <= it_.closed_through_) {
       slot.state = State::optional;
     } else {
@@ -130,11 +134,13 @@ class SlotAccount::Entry {
   }
 
   void go_back(std::int64_t before) {
-    if (before - now_ <= kClockStepMs) it_.closed_through_ = std::max(it_.closed_through_, before);
+    if (before - now_ <= kClockStepMs) it_.nudged_from_ = std::max(it_.nudged_from_, before);
+    it_.closed_through_ = std::max(it_.closed_through_, it_.nudged_from_);
     it_.owed_.erase(it_.owed_.upper_bound(now_), it_.owed_.end());
     for (auto later = it_.slots_.upper_bound(now_); later != it_.slots_.end(); ++later) {
-      State& state = later->second.state;
-      if (state != State::triggered && state != State::deferred) state = State::ahead;
+      Slot& slot = later->second;
+      slot.revisited = true;
+      if (slot.state != State::triggered && !slot.was_deferred) slot.state = State::ahead;
     }
   }
 
@@ -175,6 +181,7 @@ class SlotAccount::Entry {
                      slot_name(spec_, next->first));
       if (slot.state > State::optional && !(blurred && is_end)) continue;
       slot.state = state;
+      slot.was_deferred = state == State::deferred;
       slot.decided_at = book_.now.time;
       it_.owed_.erase(next->first);
       decided.push_back(next->first);

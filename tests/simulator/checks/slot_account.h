@@ -25,8 +25,10 @@ struct Slot {
   const char* reason = nullptr;  // Of excused and held.
   Reason skipped_for = Reason::none;
   RunId trigger{};
-  Span passed;            // From the tick before it to the tick that reached it.
-  bool misfired = false;  // By that tick already.
+  Span passed;             // From the tick before it to the tick that reached it.
+  bool misfired = false;   // By that tick already.
+  bool revisited = false;  // The clock has gone back to before it.
+  bool was_deferred = false;
   bool has_parents = false;
   Micros decided_at{};
   bool blurred = false;  // A zone or calendar changed while it waited, so whether it is a slot is open to argument.
@@ -58,6 +60,7 @@ class SlotAccount {
   std::set<std::int64_t> owed_;
   std::int64_t closed_through_ = 0;  // Slots up to here are optional.
   std::int64_t blurred_through_ = 0;
+  std::int64_t nudged_from_ = 0;          // Where the clock last went back by too little for the journal to say so.
   std::int64_t delayed_ = to_ms(kNever);  // The next slot of a `delay` job, as the journal has it.
 
   JobSpecT spec_;  // As of the last event, with the next.
