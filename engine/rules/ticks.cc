@@ -18,7 +18,8 @@ void note_gaps(Context& context, const event::Tick& before) {
   // Elapsed time stands still while there is no server, so only a step back can be told from the downtime.
   const bool was_away = known == Reason::server_down || known == Reason::journal_failed || known == Reason::restored;
   const Instant expected = was_away ? std::max(from, state.now()) : from + passed;
-  const bool stepped = std::chrono::abs(state.now() - expected) >= kClockStepMin;
+  // However small the step, time that is passed again may have slots.
+  const bool stepped = std::chrono::abs(state.now() - expected) >= kClockStepMin || state.now() < from;
 
   if (known != Reason::none || passed > kLateMax) {
     const Reason reason = known != Reason::none ? known : Reason::server_stalled;
