@@ -129,7 +129,7 @@ void replan(Context& context, const Job& job, Reason reason) {
   const State& state = context.state();
   Instant next = job.next_due;
   if (next > state.now()) next = first_slot(state, job);
-  if (job.spec().schedule() == ScheduleKind::delay && job.next_due != kNever) {
+  if (job.spec().schedule() == ScheduleKind::delay && job.next_due != kNever && job.next_due > state.now()) {
     // The time that it has already waited still counts.
     const Schedule schedule = state.schedule_of(job);
     next = next_untriggered(job, schedule, std::min(job.next_due - schedule.period, state.now()));
