@@ -13,6 +13,7 @@ constexpr std::size_t kBatchBytes = 1 << 20;
 // How far memory may be ahead of the disk before nothing more is decided.
 constexpr std::size_t kAheadBytesMax = 8 << 20;
 constexpr Micros kCommitLagMax = std::chrono::seconds{2};
+constexpr Millis kHeartbeatAgeMax{250};
 // It asks for a turn this often while a commit is on its way, so a clearly longer time without one is a freeze.
 constexpr Millis kWatchInterval{500};
 constexpr Micros kTurnGapMax = kWatchInterval + Millis{100};
@@ -93,6 +94,9 @@ void Scheduler::submit(const Event& input) {
 }
 
 void Scheduler::note(const Event& input) {
+  // A heartbeat takes the time of the last tick, and an old one would bring the executor's expiry forward.
+  const bool is_stale = elapsed_now() - Micros{state().clock.elapsed_us()} > kHeartbeatAgeMax;
+  if (is_stale && input.kind == event::Kind::heartbeat) begin_inputs();
   if (!ended_) engine_.step(input);
 }
 

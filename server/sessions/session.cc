@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t kBacklogBytesMax = 1 << 20;
 constexpr std::size_t kReportBytesMax = 128 << 10;
 constexpr std::size_t kNoteBytesMax = 1024;
-constexpr Millis kHeartbeatAgeMax{250};
 
 // One executor that stops answering must leave most of the pool to the others.
 std::uint32_t window_for(const Settings& settings) { return std::max(settings.pool_sizes[0] / 4, 1U); }
@@ -60,10 +59,6 @@ bool Session::is_expired() const {
 }
 
 void Session::note_heartbeat() {
-  // It takes the time of the last tick, and an old one would bring the expiry forward.
-  if (std::chrono::abs(wall_instant(board_.clock) - scheduler_.state().now()) > kHeartbeatAgeMax) {
-    scheduler_.begin_inputs();
-  }
   heartbeat_noted_ = heard_;
   scheduler_.note(Event::of(event::Heartbeat(executor_)));
 }
