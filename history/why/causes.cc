@@ -149,15 +149,20 @@ void add_nearest(const Reading& reading, Fate& fate, SlotRange range) {
 }  // namespace
 
 std::optional<Outage> find_outage(Catalog& catalog, Reason named, Instant slot, Seq decided) {
-  Outage outage{last_gap(catalog.gaps(), decided, [&](const Kept& kept, const event::Gap& gap) {
-    return instant(gap.from_ms()) < slot && slot <= instant(gap.to_ms()) &&
-           slot <= lowest_step_after(catalog, kept.seq);
-  })};
-  // A short gap makes no slot misfire by itself.
+  const auto gap_over = [&](Instant time) {
+    return last_gap(catalog.gaps(), decided, [&](const Kept& kept, const event::Gap& gap) {
+      return instant(gap.from_ms()) < time && time <= instant(gap.to_ms()) &&
+             slot <= lowest_step_after(catalog, kept.seq);
+    });
+  };
+  Outage outage{gap_over(slot)};
+  // A short gap makes no slot misfire by itself: the one in which it became too late did.
   const auto is_short = [](const event::Gap& gap) { return Millis{gap.to_ms() - gap.from_ms()} <= kLateMax; };
-  const bool is_beside_the_point = outage.gap != nullptr && outage.reason() != named &&
-                                   (named == Reason::restored || is_short(outage.gap->body<event::Gap>()));
-  if (is_misfire(named) && (outage.gap == nullptr || is_beside_the_point)) {
+  if (is_misfire(named) && outage.gap != nullptr && outage.reason() != named &&
+      is_short(outage.gap->body<event::Gap>())) {
+    outage.gap = gap_over(slot + kLateMax + Millis{1});
+  }
+  if (is_misfire(named) && (outage.gap == nullptr || (named == Reason::restored && outage.reason() != named))) {
     outage.gap =
         last_gap(catalog.gaps(), decided, [&](const Kept&, const event::Gap& gap) { return gap.reason() == named; });
   }
