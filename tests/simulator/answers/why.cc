@@ -48,6 +48,7 @@ class Oracle {
   // None if the trigger surely never reached an executor.
   Codes if_sent(RunId id) const {
     const Book::Trigger& trigger = book_.triggers.at(id);
+    if (!trigger.open.empty() && trigger.dispatches > 0) return {"ran", "outcome_unknown"};  // It may be in doubt.
     if (!trigger.has_lost_run) return trigger.dispatches > 0 ? Codes{"ran"} : Codes();
     const bool is_known = book_.runs.at(id).reported || trigger.runs > 1;
     return is_known ? Codes{"outcome_unknown", "ran"} : Codes{"outcome_unknown"};
