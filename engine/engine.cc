@@ -52,7 +52,7 @@ class Responder {
   void operator()(const command::RemoveJob& remove) { hold_changed(context_, job_of(remove), Reason::none); }
   void operator()(const command::KillRun& request) { kill(context_, request.run()); }
   void operator()(const command::RunJob& request) {
-    trigger_now(context_, job_of(request), Cause::manual, request.executor(), text_);
+    trigger_by_hand(context_, job_of(request), request.executor(), text_);
   }
   void operator()(const command::Backfill& request) {
     backfill(context_, job_of(request), {instant(request.first_ms()), instant(request.last_ms())});

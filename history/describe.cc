@@ -125,7 +125,8 @@ struct Describer {
                                           : "{job} is next due at {next} ({reason})";
   }
   Pattern operator()(const event::Triggered& e) {
-    put("run", e.trigger(), "job", e.job(), "due", Time{e.due_ms()}, "cause", e.cause(), "next", Time{e.next_ms()});
+    put("run", e.trigger(), "job", e.job(), "due", Time{e.due_ms()}, "cause", e.cause());
+    put(e.cause() == Cause::after ? "planned" : "next", Time{e.next_ms()});
     put_param();
     return "{job} was triggered as run {run}, due {due} ({cause})";
   }

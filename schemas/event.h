@@ -91,6 +91,10 @@ constexpr bool is_input(event::Kind kind) {
 inline Instant wall_of(const event::Tick& tick) { return Instant{std::chrono::floor<Millis>(Micros{tick.wall_us()})}; }
 inline Elapsed elapsed_of(const event::Tick& tick) { return elapsed(tick.elapsed_us() / 1000); }
 
+inline Instant planned_of(const event::Triggered& triggered) {
+  return instant(triggered.cause() == Cause::after ? triggered.next_ms() : triggered.due_ms());
+}
+
 // A view: it owns neither its body nor its text.
 struct Event {
   event::Kind kind = event::Kind::command;

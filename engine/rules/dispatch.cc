@@ -118,7 +118,7 @@ void dispatch(const Placing& it, ExecutorId executor) {
                                           .attempt = it.run.attempt,
                                           .shard = it.run.shard,
                                           .shards = std::max<std::uint16_t>(it.trigger.shards, 1),
-                                          .due = it.trigger.due,
+                                          .due = it.trigger.planned,
                                           .spec = it.job.spec_bytes,
                                           .action = it.job.action,
                                           .param = it.trigger.param,

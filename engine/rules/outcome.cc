@@ -49,14 +49,14 @@ Status outcome_of(const Trigger& trigger, const Run& last, Status status) {
   return worst == Status::missed && ran_in_part ? Status::failed : worst;
 }
 
-void tell_children(Context& context, JobId parent, RunId trigger, Status outcome, RunId culprit) {
+void tell_children(Context& context, JobId parent, RunId trigger, Instant planned, Status outcome, RunId culprit) {
   const State& state = context.state();
   for (const JobId id : state.children.at(parent)) {
     const Job& child = state.jobs[id];
     context.decide(event::ParentEnded(trigger, culprit, id, parent, outcome, held_by(state, child)));
     const std::size_t needed = child.spec().after_mode() == AfterMode::all ? view(child.spec().after()).size() : 1;
     const bool counts = outcome == Status::succeeded && held_by(state, child) == Reason::none;
-    if (counts && child.extras().parents_succeeded.size() >= needed) trigger_now(context, child, Cause::after);
+    if (counts && child.extras().parents_succeeded.size() >= needed) trigger_after(context, child, planned);
   }
 }
 
@@ -91,10 +91,11 @@ void close_run(Context& context, RunId id, Status status, Reason reason) {
   const bool succeeded = outcome == Status::succeeded;
   const RunId culprit = trigger.culprit != RunId::none || succeeded ? trigger.culprit : id;
   const RunId trigger_id = trigger.id;
+  const Instant planned = trigger.planned;
   const event::Closed closed(id, job.id, status, reason, outcome,
                              has_children && succeeded ? event::Sequel::children : event::Sequel::none);
   context.decide(closed);
-  if (has_children) tell_children(context, closed.job(), trigger_id, outcome, culprit);
+  if (has_children) tell_children(context, closed.job(), trigger_id, planned, outcome, culprit);
 }
 
 void end_early(Context& context, RunId id, Reason reason) {

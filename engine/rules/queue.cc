@@ -105,6 +105,18 @@ void fill(Context& context, const Context::Vacancy& vacancy) {
   plan_after_run(context, *job);
 }
 
+void trigger_now(Context& context, const Job& job, Cause cause, Instant next, ExecutorId pinned = {},
+                 TextView param = {}) {
+  const State& state = context.state();
+  const Reason reason = obstacle(state, job);
+  const RunId trigger = next_id(state.last_run);
+  context.decide(event::Triggered(trigger, to_ms(state.now()), to_ms(next), job.id, cause), param);
+  if (pinned != ExecutorId::none) context.decide(event::Pinned(trigger, job.id, pinned));
+  if (reason == Reason::none) return join_queue(context, job, trigger);
+  wait_behind(context, job, trigger);
+  close_run(context, trigger, Status::missed, reason);
+}
+
 }  // namespace
 
 void trigger_slot(Context& context, const Job& job, Instant next) {
@@ -120,15 +132,12 @@ void trigger_slot(Context& context, const Job& job, Instant next) {
   join_queue(context, job, trigger);
 }
 
-void trigger_now(Context& context, const Job& job, Cause cause, ExecutorId pinned, TextView param) {
-  const State& state = context.state();
-  const Reason reason = obstacle(state, job);
-  const RunId trigger = next_id(state.last_run);
-  context.decide(event::Triggered(trigger, to_ms(state.now()), to_ms(job.next_due), job.id, cause), param);
-  if (pinned != ExecutorId::none) context.decide(event::Pinned(trigger, job.id, pinned));
-  if (reason == Reason::none) return join_queue(context, job, trigger);
-  wait_behind(context, job, trigger);
-  close_run(context, trigger, Status::missed, reason);
+void trigger_by_hand(Context& context, const Job& job, ExecutorId pinned, TextView param) {
+  trigger_now(context, job, Cause::manual, job.next_due, pinned, param);
+}
+
+void trigger_after(Context& context, const Job& job, Instant parent_planned) {
+  trigger_now(context, job, Cause::after, parent_planned);
 }
 
 void cancel_waiting(Context& context, JobId job, Reason hold) {

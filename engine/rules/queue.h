@@ -8,8 +8,9 @@ namespace retick::rules {
 // Triggers the job's next slot, or records why it gives way.
 void trigger_slot(Context& context, const Job& job, Instant next);
 
-// A manual or `after` trigger. It gets an id even if it must give way, so that its caller can follow it.
-void trigger_now(Context& context, const Job& job, Cause cause, ExecutorId pinned = {}, TextView param = {});
+// These get an id even if they must give way, so that their callers can follow them.
+void trigger_by_hand(Context& context, const Job& job, ExecutorId pinned, TextView param);
+void trigger_after(Context& context, const Job& job, Instant parent_planned);
 
 // Closes the unsent runs that a pause or removal cancels.
 void cancel_waiting(Context& context, JobId job, Reason hold);

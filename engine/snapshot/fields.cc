@@ -234,13 +234,13 @@ void load(const Job& saved, retick::Job& job) {
 }
 
 At<Trigger> save(Builder& builder, const retick::Trigger& trigger) {
-  const auto& [id, job, cause, started, shards, due, pinned, failure, culprit, param, given, reports, index_runs] =
-      trigger;
+  const auto& [id, job, cause, started, shards, due, planned, pinned, failure, culprit, param, given, reports,
+               index_runs] = trigger;
   const auto saved_param = save_text(builder, param);
   const auto saved_given = save_tables(builder, given, save_report);
   const auto saved_reports = save_tables(builder, reports, save_report);
-  return CreateTrigger(builder, id, job, cause, started, shards, to_ms(due), pinned, failure, culprit, saved_param,
-                       saved_given, saved_reports);
+  return CreateTrigger(builder, id, job, cause, started, shards, to_ms(due), to_ms(planned), pinned, failure, culprit,
+                       saved_param, saved_given, saved_reports);
 }
 void load(const Trigger& saved, retick::Trigger& trigger) {
   trigger.job = saved.job();
@@ -248,6 +248,7 @@ void load(const Trigger& saved, retick::Trigger& trigger) {
   trigger.started = saved.started();
   trigger.shards = saved.shards();
   trigger.due = instant(saved.due_ms());
+  trigger.planned = instant(saved.planned_ms());
   trigger.pinned = saved.pinned();
   trigger.failure = saved.failure();
   trigger.culprit = saved.culprit();

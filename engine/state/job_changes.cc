@@ -97,6 +97,7 @@ void change(State& state, const event::Triggered& triggered, const Event& whole)
   trigger.job = job.id;
   trigger.cause = triggered.cause();
   trigger.due = instant(triggered.due_ms());
+  trigger.planned = planned_of(triggered);
   job.triggers.push_back(trigger.id);
   open_run(state, trigger, trigger.id);
 

@@ -98,6 +98,7 @@ struct Trigger {
   bool started = false;            // It has had its turn in the job's queue.
   std::uint16_t shards = 0;        // 0 unless it was split.
   Instant due;                     // For a manual or `after` trigger, when it was triggered.
+  Instant planned;                 // What its runs are told: `due`, or for an `after` trigger what its parent was told.
   ExecutorId pinned{};             // The only executor that it may use.
   Status failure = Status::none;   // Of the first shard that ended for good without success.
   RunId culprit{};                 // That shard's last run.

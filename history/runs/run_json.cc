@@ -36,7 +36,7 @@ std::string param_of(const TriggerStory& trigger, const RunStory& run, Catalog& 
   const std::string_view param = action != nullptr ? view(action->param()) : "";
   if (!may_have_placeholders(param)) return to_utf8(param);
   const Zone& zone = *catalog.zone_at(view(definition->spec().zone()), definition_seq(run));
-  return to_utf8(expand_placeholders(param, trigger.due, zone.offset_at(trigger.due)));
+  return to_utf8(expand_placeholders(param, trigger.planned, zone.offset_at(trigger.planned)));
 }
 
 std::string message_of(const RunStory& run) {
@@ -99,6 +99,7 @@ JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& c
   return {{"id", std::to_underlying(run.id)},
           {"job", names.of(trigger.job)},
           {"due", format_instant(trigger.due)},
+          {"planned", format_instant(trigger.planned)},
           {"status", EnumNameStatus(run.status)},
           {"reason", only_if(run.reason != Reason::none, EnumNameReason(run.reason))},
           {"message", message_of(run)},

@@ -160,6 +160,7 @@ class Follower {
                .job = triggered.job(),
                .cause = triggered.cause(),
                .due = instant(triggered.due_ms()),
+               .planned = planned_of(triggered),
                .param = Text(record.event.text)};
     if (trigger.cause == Cause::manual && request_) {
       trigger.account = to_utf8(account_of(request_->event));
@@ -177,6 +178,7 @@ class Follower {
                .job = open.job,
                .cause = open.cause,
                .due = open.due,
+               .planned = open.planned,
                .param = open.param};
     for (const RunId id : open.runs) {
       const Run& run = reading_.base().state.runs[id];

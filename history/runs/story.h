@@ -50,6 +50,7 @@ struct TriggerStory {
   JobId job{};
   Cause cause = Cause::slot;
   Instant due;
+  Instant planned;      // As its runs were told.
   std::string account;  // Of a manual one.
   Text param;
   Status outcome = Status::none;
