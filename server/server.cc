@@ -118,7 +118,7 @@ class Server {
     Result<Tokens> tokens = Tokens::open(scheduler_, records, options_.data);
     RETICK_TRY(tokens);
     tokens_.emplace(std::move(*tokens));
-    api_.emplace(scheduler_, sessions_, *tokens_, history_, loop_, queries_, std::move(missing_zones));
+    api_.emplace(scheduler_, sessions_, *tokens_, history_, loop_, queries_, std::move(missing_zones), journal_);
     scheduler_.when_durable([this] { announce(); });
     return {};
   }

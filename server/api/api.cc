@@ -157,9 +157,9 @@ Admitted<> begin(const Route& route, Call& call) {
 }  // namespace api
 
 Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, History& history, Loop& loop,
-         Workers& workers, ZoneNames missing_zones, const Journal* journal)
-    : replay_(journal != nullptr ? std::make_unique<ReplayDesk>(loop, *journal) : nullptr),
-      services_(new api::Services{scheduler, sessions, tokens, history, loop, workers, replay_.get(),
+         Workers& workers, ZoneNames missing_zones, const Journal& journal)
+    : replay_(std::make_unique<ReplayDesk>(loop, journal)),
+      services_(new api::Services{scheduler, sessions, tokens, history, loop, workers, *replay_,
                                   std::move(missing_zones), wall_instant(system_clock())}) {}
 
 // Its workers hold calls, which refer to the services.

@@ -25,9 +25,9 @@ struct Services;
 
 class Api {
  public:
-  // `missing_zones` is what prepare_journal() returned. The replay routes need the `journal`.
+  // `missing_zones` is what prepare_journal() returned.
   Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, History& history, Loop& loop, Workers& workers,
-      ZoneNames missing_zones, const Journal* journal = nullptr);
+      ZoneNames missing_zones, const Journal& journal);
   ~Api();
 
   // For http::ServerOptions::screen: refuses a request that has no route or no right to it, before its body is read.

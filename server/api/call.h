@@ -32,7 +32,7 @@ struct Services {
   History& history;
   Loop& loop;
   Workers& workers;
-  ReplayDesk* replay;  // Null if the Api was given no journal.
+  ReplayDesk& replay;
   ZoneNames missing_zones;
   Instant started;
 };

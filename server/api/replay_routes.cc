@@ -11,10 +11,9 @@ namespace {
 template <typename Ask>
 Admitted<> answer_replay(Call& call, Workers& (ReplayDesk::*workers)(), Ask ask,
                          std::string_view content_type = "application/json") {
-  ReplayDesk* desk = call.services.replay;
-  if (desk == nullptr) return call.refuse(501, "this server does not replay; use the data folder, without --server");
-  ReplayQuery query = desk->query(call.request.query);
-  return call.prepare_on((desk->*workers)(), [ask, content_type, query = std::move(query)](Call&) -> Call::Step {
+  ReplayDesk& desk = call.services.replay;
+  ReplayQuery query = desk.query(call.request.query);
+  return call.prepare_on((desk.*workers)(), [ask, content_type, query = std::move(query)](Call&) -> Call::Step {
     return [content_type, body = ask(query)](Call& same) mutable {
       if (!body) return same.refuse(body.error());
       return same.reply({.content_type = std::string(content_type), .body = std::move(*body)});
