@@ -16,19 +16,12 @@ namespace {
 
 constexpr std::uint32_t kOutputPieceMax = 1 << 20;
 
-Admitted<> refuse(const Call& call, const QueryError& error) {
-  if (error.kind == QueryError::Kind::bad_field) return invalid(error.field, "{}", error.message);
-  if (error.kind == QueryError::Kind::not_found) return not_found("{}", error.message);
-  if (error.kind == QueryError::Kind::not_kept) return call.refuse(410, error.message);
-  return call.refuse(error.kind == QueryError::Kind::stopped ? 503 : 500, error.message);
-}
-
 // Runs `ask(history)` on a worker, and then `use(call, answer)` on the loop.
 template <typename Ask, typename Use>
 Admitted<> ask_history(Call& call, Ask ask, Use use) {
   return call.prepare(true, [ask = std::move(ask), use = std::move(use)](Call& reading) mutable -> Call::Step {
     return [answer = ask(reading.services.history), use = std::move(use)](Call& same) mutable {
-      return answer ? use(same, std::move(*answer)) : refuse(same, answer.error());
+      return answer ? use(same, std::move(*answer)) : same.refuse(answer.error());
     };
   });
 }
@@ -36,7 +29,7 @@ Admitted<> ask_history(Call& call, Ask ask, Use use) {
 template <typename Query>
 Admitted<> answer_query(Call& call, Answer<JsonObject> (History::*method)(const Query&) const) {
   auto query = Query::parse(call.request.query, wall_instant(system_clock()));
-  if (!query) return refuse(call, query.error());
+  if (!query) return call.refuse(query.error());
   const auto ask = [method, query = std::move(*query)](const History& history) -> Answer<std::string> {
     RETICK_LET(answer, (history.*method)(query));
     return json::serialize(answer) + '\n';
@@ -115,7 +108,7 @@ Admitted<> get_audit(Call& call) {
   const std::optional<AuditFormat> format = audit_format_named(name);
   if (!format) return invalid("format", "{} is not a format; use json, jsonl, csv or text", quote(name));
   auto query = AuditQuery::parse(call.request.query, wall_instant(system_clock()));
-  if (!query) return refuse(call, query.error());
+  if (!query) return call.refuse(query.error());
   const auto ask = [format = *format, query = std::move(*query), zone = query_value(call, "zone"),
                     is_first = query_value(call, "cursor").empty()](const History& history) -> Answer<http::Response> {
     RETICK_LET(page, history.audit(query));

@@ -5,9 +5,9 @@
 #include <array>
 
 #include "base/files.h"
+#include "base/spawn.h"
 #include "tools/cli/client/listing.h"
 #include "tools/cli/commands/commands.h"
-#include "tools/cli/framework/spawn.h"
 
 namespace retick::cli {
 namespace {

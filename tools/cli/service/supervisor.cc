@@ -11,8 +11,8 @@
 #include <ranges>
 
 #include "base/files.h"
+#include "base/spawn.h"
 #include "tools/cli/client/listing.h"
-#include "tools/cli/framework/spawn.h"
 #include "tools/cli/service/local_executor.h"
 #include "tools/cli/service/logging.h"
 

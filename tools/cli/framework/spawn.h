@@ -1,3 +1,0 @@
-#pragma once
-
-#include "base/spawn.h"  // IWYU pragma: export
