@@ -68,9 +68,10 @@ class Durability : public testing::Test {
   StallingLog log;
   Scheduler scheduler{clock, log, {}, {}};
   ExecutorSessions sessions{scheduler, clock, Millis{30'000}};
-  History history{JournalWriter::open(data.path()).value().journal()};
+  Journal journal = JournalWriter::open(data.path()).value().journal();
+  History history{journal};
   Tokens tokens;
-  Api api{scheduler, sessions, tokens, history, loop, workers, {}};
+  Api api{scheduler, sessions, tokens, history, loop, workers, {}, journal};
   Workers workers{loop, 1, 8};
   std::unique_ptr<http::Server> server;
   std::string token;
