@@ -146,7 +146,28 @@ void add_nearest(const Reading& reading, Fate& fate, SlotRange range) {
   (awaited < range.first ? fate.previous : fate.next) = awaited;
 }
 
+// The one in which the trigger's longest delay began, or else ended.
+std::optional<Outage> find_delaying_outage(Catalog& catalog, const TriggerStory& trigger) {
+  const std::optional<Delay> delay = longest_delay(trigger);
+  if (!delay) return std::nullopt;
+  const Seq decided = delay->stage == Delay::Stage::trigger ? trigger.seq : kLastSeq;
+  const std::optional<Outage> outage = find_outage(catalog, Reason::none, delay->from + Millis{1}, decided);
+  if (!outage && delay->stage == Delay::Stage::trigger) return find_outage(catalog, Reason::none, delay->to, decided);
+  return outage;
+}
+
 }  // namespace
+
+std::optional<Delay> longest_delay(const TriggerStory& trigger) {
+  const RunStory& run = trigger.runs.front();
+  if (run.id != trigger.id || run.opened == kNever || run.dispatched == kNever) return std::nullopt;
+  const Instant began = trigger.cause == Cause::slot ? trigger.due : run.opened;
+  if (run.left() - began < kNotableDelay) return std::nullopt;
+  return std::ranges::max(
+      {Delay{Delay::Stage::trigger, began, run.opened}, Delay{Delay::Stage::queue, run.opened, run.dispatched},
+       Delay{Delay::Stage::journal, run.dispatched, run.left()}},
+      {}, &Delay::length);
+}
 
 std::optional<Outage> find_outage(Catalog& catalog, Reason named, Instant slot, Seq decided) {
   const auto gap_over = [&](Instant time) {
@@ -184,7 +205,10 @@ std::optional<Outage> find_step_back(Catalog& catalog, Instant slot) {
 void add_causes(const Inquiry& inquiry, Fate& fate) {
   if (fate.kind == Kind::unaccounted) fate.outage = find_step_back(inquiry.catalog, fate.due);
   const Reason reason = fate.recorded;
-  if (reason == Reason::none) return;
+  if (reason == Reason::none) {
+    if (fate.trigger && fate.trigger->has_run()) fate.outage = find_delaying_outage(inquiry.catalog, *fate.trigger);
+    return;
+  }
   const Seq decided = fate.decided;
   const Setting then = inquiry.setting_at(fate.setting.job->id, decided);
   fate.outage = find_outage(inquiry.catalog, reason, fate.due, decided);

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "history/runs/run_json.h"
 #include "history/why/advice.h"
+#include "history/why/causes.h"
 #include "history/why/phrases.h"
 
 namespace retick::history {
@@ -92,10 +93,35 @@ class Wording {
     if (trigger.cause == Cause::catch_up && fate_.recorded != Reason::none) {
       message += fmt::format(" It was a catch-up, late because {}.", say_.obstacle(fate_));
     }
-    if (const std::optional<event::Waiting>& wait = first.first_wait; wait && first.id == trigger.id) {
+    const std::optional<Delay> delay = longest_delay(trigger);
+    if (delay) message += longest_stage(*delay);
+    if (fate_.recorded == Reason::none) message += lateness();
+    const bool wait_mattered =
+        !delay || delay->stage == Delay::Stage::queue || first.dispatched - first.opened >= kNotableDelay;
+    if (const std::optional<event::Waiting>& wait = first.first_wait; wait && first.id == trigger.id && wait_mattered) {
       message += fmt::format(" It had to wait because {}.", explain_reason(wait->reason(), wait->blocker()));
     }
     return message + likewise();
+  }
+
+  std::string longest_stage(const Delay& delay) const {
+    const std::string length = format_duration(delay.length());
+    if (delay.stage == Delay::Stage::journal) {
+      return fmt::format(" It took {} to be written to the journal and sent.", length);
+    }
+    if (delay.stage == Delay::Stage::queue) {
+      return fate_.trigger->runs.front().first_wait ? "" : fmt::format(" It spent {} in the queue.", length);
+    }
+    return fmt::format(" It took {} to be triggered{}.", length, fate_.outage ? "" : unrecorded_cause(delay));
+  }
+
+  // The journal has no Gap for a stall that is too short to make a slot misfire.
+  std::string unrecorded_cause(const Delay& delay) const {
+    const Millis jitter{spec_.jitter_ms()};
+    if (delay.length() < jitter + kNotableDelay) {
+      return jitter > Millis{0} ? fmt::format(", with a jitter of up to {}", format_duration(jitter)) : "";
+    }
+    return fmt::format(": the server was stalled or busy until {}", say_.time(delay.to));
   }
 
   std::string likewise() const {

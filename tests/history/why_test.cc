@@ -24,7 +24,7 @@ TEST_F(Why, ASlotThatRanSaysWhereAndHowItEnded) {
             "succeeded ran: report, due at 00:00:10Z, ran on a, on time, and succeeded after 1ms (run 1).");
   EXPECT_EQ(told("report", "00:00:20"),
             "failed ran: report, due at 00:00:20Z, ran on a, 1s500ms late, and failed after 1ms with exit code 1: "
-            "\"disk\\nfull\" (run 2).");
+            "\"disk\\nfull\" (run 2). It took 1s500ms to be written to the journal and sent.");
   const boost::json::value answer = why("report", "00:00:10");
   EXPECT_EQ(pick(answer, {"job", "due", "zone"}), "report 2027-01-01T00:00:10Z UTC");
   EXPECT_THAT(column(answer.at("runs"), {"id"}), ElementsAre("1"));
@@ -402,6 +402,39 @@ TEST_F(Why, BadQuestionsSayWhatIsWrong) {
   EXPECT_EQ(error("report", "teatime").kind, QueryError::Kind::bad_field);
   EXPECT_EQ(error("report", "teatime").field, "at");
   EXPECT_EQ(WhyQuery::parse({{"job", "report"}}, journal_.now()).error().field, "at");
+}
+
+TEST_F(Why, AShortStallIsNamedAndNotTheMomentInTheQueueAfterIt) {
+  add("report", 1s);
+  journal_.run_for(1s);
+  journal_.jump(4s, 4s);
+  journal_.advance(7ms);
+  journal_.run_for(500ms);
+  EXPECT_EQ(
+      told("report", "00:00:02"),
+      "succeeded ran: report, due at 00:00:02Z, ran on a, 3s7ms late, and succeeded after 1ms (run 2). It took 3s "
+      "to be triggered: the server was stalled or busy until 00:00:05Z.");
+  EXPECT_EQ(
+      told("report", "00:00:03"),
+      "succeeded ran: report, due at 00:00:03Z, ran on a, 2s7ms late, and succeeded after 1ms (run 3). It took 2s "
+      "to be triggered: the server was stalled or busy until 00:00:05Z.");
+}
+
+TEST_F(Why, AShortCrashIsNamedForTheRunThatItMadeLate) {
+  add("report", 10s);
+  journal_.run_for(9s);
+  restart(3s);
+  journal_.run_for(2s);
+  EXPECT_THAT(told("report", "00:00:10"),
+              testing::EndsWith(" to be triggered. It was late because the server was down from 00:00:09Z to 00:00:12Z "
+                                "(3s, after a crash)."));
+  EXPECT_THAT(column(why("report", "00:00:10").at("events"), {"kind"}), Contains("gap"));
+}
+
+TEST_F(Why, JitterIsNotTakenForAStall) {
+  add("report", 100s, [](JobSpecT& spec) { spec.jitter_ms = 60'000; });
+  journal_.run_for(170s);
+  EXPECT_THAT(told("report", "00:01:40"), testing::EndsWith(" to be triggered, with a jitter of up to 1m."));
 }
 
 }  // namespace
