@@ -182,10 +182,26 @@ class Ledger {
     }
   }
 
+  // Deferred slots stay those of the setting that deferred them, though the clock passes their time again under
+  // another.
+  std::optional<Setting> deferring_setting(SlotRange piece, const Entry* entry, const Setting* setting) const {
+    if (entry == nullptr || is_trigger(*entry) || entry->cause != Cause::catch_up) return std::nullopt;
+    if (setting == nullptr || catalog_.steps_back().empty()) return std::nullopt;
+    const std::span<const Entry> so_far(request_.entries.data(), entry + 1);
+    const auto deferral = std::find_if(so_far.rbegin(), so_far.rend(), [&](const Entry& other) {
+      return other.kind == Kind::deferred && other.cause == Cause::catch_up && other.slots.first <= piece.first &&
+             piece.first <= other.slots.last;
+    });
+    if (deferral == so_far.rend() || deferral->seq >= setting->seq) return std::nullopt;
+    return Setting(catalog_, request_.job, deferral->seq);
+  }
+
   // An end that an event names is a slot, whatever the schedule now says.
   std::optional<Stretch> slots_in(SlotRange piece, const Paint& paint, const Setting* setting) const {
     const Entry* entry = paint.entry;
-    const Schedule schedule = setting != nullptr && setting->exists() ? setting->timetable->schedule() : Schedule();
+    const std::optional<Setting> former = deferring_setting(piece, entry, setting);
+    const Setting* source = former ? &*former : setting;
+    const Schedule schedule = source != nullptr && source->exists() ? source->timetable->schedule() : Schedule();
     const bool last_is_named = entry != nullptr && entry->slots.last == piece.last;
     const bool first_is_named = entry != nullptr ? entry->slots.first == piece.first
                                                  : paint.kind != Kind::held && piece.first == request_.planned;

@@ -481,5 +481,18 @@ TEST_F(Slots, AQuestionReportsProgressAndEndsWhenTheHistoryIsStopped) {
   EXPECT_EQ(whole_->digest({}).error().kind, QueryError::Kind::stopped);
 }
 
+TEST_F(Slots, ABacklogThatAnEditDroppedKeepsItsSlotsWhenTheClockStepsBackIntoIt) {
+  const auto catch_up_all = [](JobSpecT& spec) { spec.misfire = Misfire::all; };
+  add("report", 10s, catch_up_all);
+  journal_.run_for(2s);
+  restart(66s);
+  journal_.advance(1s);  // The first catch-up does not end, so the others stay deferred.
+  add("report", 1h, catch_up_all);
+  journal_.jump(-34s, 0s);
+  journal_.run_for(40s);
+  EXPECT_THAT(rows(slots("report").at("items"), {"first", "last", "count", "reason"}),
+              Contains("00:00:20Z 00:01:00Z 5 edited"));
+}
+
 }  // namespace
 }  // namespace retick
