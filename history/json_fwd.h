@@ -4,7 +4,7 @@
 namespace boost::json {
 class object;
 class value;
-}
+}  // namespace boost::json
 
 namespace retick {
 using JsonObject = boost::json::object;

@@ -38,7 +38,9 @@ class Filter {
 
   bool may_be_in(const Index& index, std::size_t number) const {
     const Subject account = account_subject(query_.account);
-    return index[number].time.overlaps(to_ms(query_.since), to_ms(query_.until)) && (subjects_.empty() || index.may_hold(number, subjects_, kinds_)) && (query_.account.empty() || index.may_hold(number, std::span(&account, 1), kinds_));
+    return index[number].time.overlaps(to_ms(query_.since), to_ms(query_.until)) &&
+           (subjects_.empty() || index.may_hold(number, subjects_, kinds_)) &&
+           (query_.account.empty() || index.may_hold(number, std::span(&account, 1), kinds_));
   }
 
   bool matches(const Record& record) const {
@@ -116,7 +118,10 @@ JsonObject answer_audit(const Reading& reading, const AuditQuery& query) {
   json::array items;
   for (const Kept& kept : page.events) items.emplace_back(record_json(kept, catalog));
   const std::string follow = std::to_string(page.more ? page.events.back().seq : reading.index().last());
-  return {{"items", std::move(items)}, {"next", page.more ? json::value(follow) : json::value()}, {"follow", follow}, {"kept_since", kept_since_json(reading)}};
+  return {{"items", std::move(items)},
+          {"next", page.more ? json::value(follow) : json::value()},
+          {"follow", follow},
+          {"kept_since", kept_since_json(reading)}};
 }
 
 }  // namespace retick::history

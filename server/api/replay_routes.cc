@@ -13,12 +13,13 @@ Admitted<> answer_replay(Call& call, Workers& (ReplayDesk::*workers)(), Ask ask,
                          std::string_view content_type = "application/json") {
   ReplayDesk& desk = call.services.replay;
   ReplayQuery query = desk.query(call.request.query);
-  return call.prepare_on((desk.*workers)(), [ask, content_type, query = std::move(query)](Call&) -> Call::Step {
-    return [content_type, body = ask(query)](Call& same) mutable {
-      if (!body) return same.refuse(body.error());
-      return same.reply({.content_type = std::string(content_type), .body = std::move(*body)});
-    };
-  });
+  return call.prepare_on((desk.*workers)(),
+                         [ask = std::move(ask), content_type, query = std::move(query)](Call&) -> Call::Step {
+                           return [content_type, body = ask(query)](Call& same) mutable {
+                             if (!body) return same.refuse(body.error());
+                             return same.reply({.content_type = std::string(content_type), .body = std::move(*body)});
+                           };
+                         });
 }
 
 Answer<std::string> serialized(const Answer<JsonObject>& answer) {

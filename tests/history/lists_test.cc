@@ -41,7 +41,8 @@ TEST_F(Runs, ARunShowsEachStageAndTheParameterThatItWasSentWith) {
   journal_.report(order, Status::failed, "caf\xe9");
 
   EXPECT_EQ(text(run(1)),
-            R"({"id":1,"job":"report","due":"2027-01-01T00:00:10Z","status":"failed","reason":null,)"
+            R"({"id":1,"job":"report","due":"2027-01-01T00:00:10Z","planned":"2027-01-01T00:00:10Z",)"
+            R"("status":"failed","reason":null,)"
             "\"message\":\"caf\uFFFD\","
             R"("param":"day=2027-01-01","attempt":1,"shard":0,"shards":1,"trigger":1,"cause":"slot","account":null,)"
             R"("outcome":"failed","executor":"a","blocker":null,"exit_code":1,"triggered":"2027-01-01T00:00:10Z",)"

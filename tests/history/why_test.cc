@@ -327,6 +327,7 @@ TEST_F(Why, AChildOfAllItsParentsNamesThoseItAwaits) {
 TEST_F(Why, EverySlotOfATroubledDayHasItsTrueReason) {
   const std::array<Misfire, 3> policies{Misfire::skip, Misfire::once, Misfire::all};
   std::vector<JobId> jobs;
+  jobs.reserve(policies.size());
   for (const Misfire policy : policies) {
     jobs.push_back(add(EnumNameMisfire(policy), 3s, [&](JobSpecT& spec) {
       spec.misfire = policy;

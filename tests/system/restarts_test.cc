@@ -204,7 +204,7 @@ TEST_F(WithExecutor, NoneStandsInForADrainedOne) {
 
 TEST(Demo, ShowsAMissedSlotAndAVerifiedJournal) {
   const Finished demo = Process({"scripts/demo.sh", built_program("retick")}).wait();
-  EXPECT_TRUE(prints(demo, "reason   server_down"));
+  EXPECT_TRUE(prints(demo, "reason      server_down"));
   EXPECT_TRUE(prints(demo, "Verified "));
 }
 
