@@ -190,6 +190,10 @@ TEST_F(ReplayCommands, ExportNeverOverwritesSilently) {
   EXPECT_EQ(must(read_file(file_)), "mine");
   EXPECT_TRUE(prints(replay({"export", file_, "--force"})));
   EXPECT_TRUE(prints(replay_on(file_, {"verify"})));
+  EXPECT_TRUE(remarks(replay_on(file_, {"export", file_, "--force"}), 1, "is being read"));
+  EXPECT_TRUE(remarks(replay({"export", journal_file(data_), "--force"}), 1, "lies in the data folder"));
+  EXPECT_TRUE(remarks(replay({"export", data_ / "snapshots" / "new"}), 1, "lies in the data folder"));
+  EXPECT_TRUE(prints(replay({"verify"})));
   EXPECT_EQ(must(read_file(file_ + ".tmp")), "mine too");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder_.path()), {}), 3);
 }

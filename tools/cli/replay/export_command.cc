@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/utf8.h"
+#include "journal/journal.h"
+#include "tools/cli/client/target.h"
 #include "tools/cli/framework/output.h"
 #include "tools/cli/replay/asking.h"
 #include "tools/cli/replay/replay_commands.h"
@@ -11,7 +13,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Even --force must not replace a journal, its other files, or the export that is being read.
+Outcome<> check_apart(const Arguments& arguments, const fs::path& file) {
+  std::error_code unknown;
+  for (fs::path folder = fs::weakly_canonical(file, unknown); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (fs::exists(journal_file(folder), unknown)) {
+      return fail("{} lies in the data folder or backup {}; name a file elsewhere", file.string(), folder.string());
+    }
+  }
+  RETICK_LET(source, data_folder(arguments));
+  if (fs::equivalent(file, source, unknown)) return fail("{} is being read; name another file", file.string());
+  return {};
+}
+
 Outcome<> check_free(const Arguments& arguments, const fs::path& file) {
+  RETICK_TRY(check_apart(arguments, file));
   std::error_code unknown;
   const fs::file_status found = fs::symlink_status(file, unknown);
   if (!fs::exists(found)) return {};
