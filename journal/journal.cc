@@ -122,7 +122,10 @@ Result<Journal> Journal::open(const std::filesystem::path& path) {
   }
   const Result<bool> found = has_journal(path);
   RETICK_TRY(found);
-  if (!*found) return fail("there is no journal in {}: no server has run on that data folder", path.string());
+  if (!*found)
+    return fail(
+        "there is no journal in {}: no server has run on that data folder (of an archive, name one of its files)",
+        path.string());
   Result<std::shared_ptr<Store>> store = open_whole_store(path, Store::Access::read);
   RETICK_TRY(store);
   return Journal(std::move(*store));

@@ -69,7 +69,7 @@ bool is_for_a_lost_group(const Records::value_type& record, const State& state) 
 Result<fs::path> keep_damaged_files(const fs::path& data) {
   std::string name = fmt::format("{}{}", kDamagedPrefix, format_instant(wall_instant(system_clock())));
   std::erase(name, ':');
-  const fs::path aside = data / name;
+  fs::path aside = data / name;
   RETICK_TRY(make_private_folder(aside));
   for (const fs::path& path : {journal_file(data), end_mark_file(data), snapshot_folder(data), base_folder(data)}) {
     std::error_code error;
@@ -109,8 +109,10 @@ Result<> stage(const fs::path& data, const Remains& remains, const Staging& stag
   // Of those that reach furthest, the first has the most history.
   const auto best = std::ranges::max_element(remains.stretches(), {}, &Stretch::last);
   if (best == remains.stretches().end()) {
-    return fail("{}; and neither its first batch nor any snapshot is intact, so only `retick restore` can help",
-                report.damage);
+    return fail(
+        "{}; and neither its first batch nor any snapshot is intact, so only `retick restore` can help: "
+        "move this folder aside, and restore a backup in its place",
+        report.damage);
   }
   RETICK_LET(recovered, recover(remains.journal_of(*best)));
   report.kept = {best->start.head.seq + 1, best->last};

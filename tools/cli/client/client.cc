@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/version.h"
+#include "journal/journal.h"
 #include "server/data_folder.h"
 #include "tools/cli/framework/output.h"
 
@@ -116,6 +117,11 @@ Outcome<Client> Client::open(const Arguments& arguments) {
   // Not command_hint(), since `serve` has no use for --server.
   const std::string start_hint =
       "retick serve --with-executor" + (arguments.typed("data") ? " --data " + shell_word(arguments.text("data")) : "");
+  if (std::error_code unknown;
+      target.url.empty() && (is_backup(target.data) || is_regular_file(target.data, unknown))) {
+    return fail("{} is a backup or an export, which has no server; `retick replay state` shows what it holds",
+                target.data.string());
+  }
   if (target.url.empty()) {
     return fail("no server has started on {}; start one with `{}`, or name one with --server URL", target.data.string(),
                 start_hint);

@@ -75,7 +75,7 @@ Command serve_command() {
                       {"executor-wait", "DURATION", "How long a run waits for an executor (default 1m)", Type::duration,
                        0, 30 * kDayMs},
                       {"executor-expiry", "DURATION", "How long until a silent executor's runs are lost (default 30s)",
-                       Type::duration, 1'000, kDayMs},
+                       Type::duration, 10'000, kDayMs},
                       {"fast-pool", "N", "Unanswered dispatches at once (default 65536)", Type::number, 1},
                       {"slow-pool", "N", "The same for jobs that are answered slowly (default 4096)", Type::number, 1},
                       {"retention-age", "DURATION", "How long history is kept (default 30d)", Type::duration, 1'000,

@@ -37,7 +37,8 @@ Outcome<> status(const Arguments& arguments) {
                {"storage", fmt::format("{} of {}, with {} free on the disk", size("bytes"), size("retention_size"),
                                        size("free_bytes"))}});
   if (const std::string problem = text_at(storage, "problem"); !problem.empty()) note("Storage: {}", problem);
-  if (held) note("No job runs after a restore until you release it: {}", command_hint(arguments, "release"));
+  if (held)
+    note("After a restore, jobs run only by hand until you release them: {}", command_hint(arguments, "release"));
   if (number_at(executors, "connected") == 0) {
     note("No job can run without an executor. Start one with: {}", executor_hint(arguments, "default"));
   }
