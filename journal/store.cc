@@ -131,7 +131,10 @@ Result<JournalBase> Store::open_base() const {
     RETICK_TRY(begins);
     if (!begins->has_base()) return {};
     Result<JournalBase> base = read_base(folder(), *begins);
-    if (const JournalStart tried = *begins; base || (begins = start()) == tried) return base;
+    if (base) return base;
+    const JournalStart tried = *begins;
+    begins = start();
+    if (begins == tried) return base;
   }
 }
 

@@ -157,6 +157,7 @@ class Day {
   // Many batches share one sync, or writing them would take an hour.
   void write() {
     std::vector<KeyedBatch> keyed;
+    keyed.reserve(unwritten_.size());
     for (const Bytes& batch : unwritten_) keyed.push_back({BatchHeader::of(batch.view()).last(), batch.view()});
     if (!keyed.empty()) must(store_->put(keyed, {}));
     unwritten_.clear();

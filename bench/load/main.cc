@@ -39,11 +39,13 @@ std::optional<Plan> read_plan(int argc, char** argv) {
                                      {"seconds", required_argument, nullptr, 3},
                                      {"burst", no_argument, nullptr, 'b'}}};
   for (int flag = 0; (flag = getopt_long(argc, argv, "", flags.data(), nullptr)) != -1;) {
+    if (flag == '?') return std::nullopt;
     if (flag == 'b') {
       plan.burst = true;
-    } else if (flag == '?' || (*numbers.at(flag) = std::strtoll(optarg, nullptr, 10)) <= 0) {
-      return std::nullopt;
+      continue;
     }
+    *numbers.at(flag) = std::strtoll(optarg, nullptr, 10);
+    if (*numbers.at(flag) <= 0) return std::nullopt;
   }
   if (plan.jobs == 0) plan.jobs = plan.rate;
   return optind == argc && plan.period() >= 10ms ? std::optional(plan) : std::nullopt;

@@ -114,7 +114,8 @@ void StoredIndex::load(const Fd& file, const Journal& journal) {
       continue;
     }
     const bool follows = record->block.first == before.last + 1 && record->block.previous == before.chain;
-    if (!follows && !(is_first && record->block.first <= origin.last)) break;
+    const bool reaches_origin = is_first && record->block.first <= origin.last;
+    if (!follows && !reaches_origin) break;
     before = record->block;
     records.push_back(std::move(*record));
   }

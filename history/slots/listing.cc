@@ -92,10 +92,12 @@ class SlotsPage {
 
   JsonObject answer() && {
     const SlotRange asked = read_range();
-    SlotRange range{query_.cursor != 0
-                        ? std::max(asked.first, instant(std::min<std::uint64_t>(query_.cursor, to_ms(kNever))))
-                        : asked.first,
-                    asked.last};
+    SlotRange range{
+        query_.cursor != 0
+            ? std::max(asked.first,
+                       instant(static_cast<std::int64_t>(std::min<std::uint64_t>(query_.cursor, to_ms(kNever)))))
+            : asked.first,
+        asked.last};
     if (query_.cursor == 0 && catalog_.base().hides(range.first) && !query_.since.empty()) add_pruned(range);
     Instant next = add_items(range);
     if (next == kNever && range.last < asked.last) next = range.last + Millis{1};

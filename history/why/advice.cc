@@ -34,7 +34,7 @@ class Adviser {
       case before_start:   return to_edit("To run earlier, change its start");
       case after_end:      return to_edit("To run later, change its end");
       case not_due:        return to_edit("To run at that time, change its schedule");
-      case parent_failed:  return then(on(fate.parent), to_run());
+      case parent_failed:
       case parent_not_run: return then(on(fate.parent), to_run());
       case parent_pending: return on(fate.parent);
       case other_parents:  return to_edit("To run after each parent, set after_mode to any");
@@ -124,7 +124,7 @@ class Adviser {
   std::string on_hold(const Hold& hold) const {
     if (hold.reason == Reason::removed || story_.removal) return to_edit("");
     const bool is_restore = hold.reason == Reason::held;
-    const std::string never = is_restore ? "Releasing never catches up." : "Resuming never catches up.";
+    std::string never = is_restore ? "Releasing never catches up." : "Resuming never catches up.";
     if (hold.release != nullptr) return never;
     if (is_restore) return never + " To let jobs fire again: retick release";
     if (hold.reason == Reason::paused) return never + " To resume: retick job resume " + job_;

@@ -35,7 +35,8 @@ Result<std::string> run_in_child(const std::function<Result<std::string>()>& wor
   if (child == 0) work_as_child(work, answer);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  if (status != 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == kChildFailed)) return fail("reading it crashed");
+  const bool failed_cleanly = WIFEXITED(status) && WEXITSTATUS(status) == kChildFailed;
+  if (status != 0 && !failed_cleanly) return fail("reading it crashed");
 
   std::string text(static_cast<std::size_t>(lseek(answer.get(), 0, SEEK_END)), '\0');
   RETICK_TRY(read_at(answer, 0, {reinterpret_cast<std::uint8_t*>(text.data()), text.size()}, "memory"));

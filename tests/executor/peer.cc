@@ -46,6 +46,7 @@ void Peer::dispatch(const std::vector<Job>& jobs) {
   std::vector<flatbuffers::Offset<wire::Dispatch>> dispatches;
   for (const Job& job : jobs) {
     std::vector<flatbuffers::Offset<wire::ParentResult>> parents;
+    parents.reserve(job.parents.size());
     for (const ParentResult& parent : job.parents) {
       parents.push_back(wire::CreateParentResultDirect(builder_, parent.job.c_str(), RunId{parent.run}, parent.shard,
                                                        parent.message.c_str()));

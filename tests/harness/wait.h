@@ -11,7 +11,7 @@ inline constexpr std::chrono::seconds kPatience{90};
 
 // Polls until `condition` holds. False if it never did.
 template <typename Condition>
-[[nodiscard]] bool wait_until(Condition condition, std::chrono::milliseconds patience = kPatience) {
+[[nodiscard]] bool wait_until(Condition&& condition, std::chrono::milliseconds patience = kPatience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;

@@ -119,6 +119,7 @@ class JournalTest : public testing::Test {
   std::vector<Bytes> fill(int batches) {
     JournalWriter writer = open_writer();
     std::vector<Bytes> stored;
+    stored.reserve(batches);
     for (int batch = 0; batch < batches; ++batch) stored.push_back(append(writer, 3));
     return stored;
   }

@@ -68,6 +68,7 @@ TEST(ReplayOnAServer, LongWorkHoldsUpNeitherShortQueriesNorAStop) {
   server.start();
   // Each would rerun 800,000 slots. One is taken up, four wait, and the sixth is turned away.
   std::vector<std::future<ApiReply>> calls;
+  calls.reserve(6);
   for (int call = 0; call < 6; ++call) {
     calls.push_back(std::async(std::launch::async,
                                [&] { return server.call("POST", "jobs/job/what-if", R"({"every": "10ms"})"); }));

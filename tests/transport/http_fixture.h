@@ -46,7 +46,7 @@ class HttpTest : public testing::Test {
     if (!server_) {
       server_ = Server::listen(loop_, {.address = kAnyPort,
                                        .handler =
-                                           [this](Request request, Responder responder) {
+                                           [this](Request request, const Responder& responder) {
                                              requests_.push_back(std::move(request));
                                              handler_(requests_.back(), responder);
                                            },

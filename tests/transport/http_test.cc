@@ -133,7 +133,8 @@ TEST_F(HttpTest, LimitsHeadersHoweverTheyArrive) {
 TEST_F(HttpTest, AcceptsTheLargestBodyAndRefusesMoreToAClientThatSendsItAll) {
   const std::string largest = pattern(16 * kMiB);
   EXPECT_TRUE(ask(post(largest)).body == largest);
-  for (const std::string& wire : {post(largest + "x"), kChunkedHead + "1\r\nx\r\n1000000\r\n" + largest}) {
+  const std::string chunked = kChunkedHead + "1\r\nx\r\n1000000\r\n" + largest;
+  for (const std::string& wire : {post(largest + "x"), chunked}) {
     RawSocket client = send(wire);
     EXPECT_EQ(read_refusal(client), 413);
   }

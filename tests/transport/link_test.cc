@@ -86,7 +86,8 @@ TEST_F(LinkTest, APeerThatLeavesAtAnyByteYieldsOnlyWholeFrames) {
     Texts whole;
     std::size_t size = 0;
     for (const std::string& frame : frames_) {
-      if ((size += framed(frame).size()) <= end) whole.push_back(frame);
+      size += framed(frame).size();
+      if (size <= end) whole.push_back(frame);
     }
     ASSERT_EQ(seen_.frames, whole) << end;
   }

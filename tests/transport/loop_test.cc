@@ -55,6 +55,7 @@ TEST_F(LoopTest, RunsPostsFromManyThreadsEachInOrder) {
   std::array<int, 4> next{};
   int left = kEach * next.size();
   std::vector<std::jthread> threads;
+  threads.reserve(next.size());
   for (int& expected : next) {
     threads.emplace_back([&] {
       for (int i = 0; i < kEach; ++i) {

@@ -174,7 +174,7 @@ void Rerun::step(const Event& input) {
 void Rerun::settle() {
   while (true) {
     // Reviewing one may add others.
-    for (std::size_t done = 0; done < to_review_.size(); ++done) review(to_review_[done]);
+    for (std::size_t done = 0; done < to_review_.size();) review(to_review_[done++]);
     to_review_.clear();
     // The server has more to say before it hears from executors again.
     if (changed_.state().clock.after() != Reason::none) return;

@@ -147,8 +147,8 @@ class SlotAccount::Entry {
   // The first slot that waits stays one. Those after it are the new rules' slots.
   void blur() {
     std::int64_t first = it_.owed_.empty() ? kNeverMs : *it_.owed_.begin();
-    for (auto slot = it_.slots_.upper_bound(now_);
-         slot != it_.slots_.begin() && (--slot)->second.state != State::held;) {
+    for (auto slot = std::make_reverse_iterator(it_.slots_.upper_bound(now_));
+         slot != it_.slots_.rend() && slot->second.state != State::held; ++slot) {
       if (slot->second.state == State::optional) first = std::min(first, slot->first);
     }
     for (Range& range : it_.backlog_) {
@@ -246,9 +246,9 @@ void SlotAccount::take(const Stage& stage, const Book& book, JobId id, const Eve
 void SlotAccount::close_step(const Book& book, JobId id, bool decides) {
   const bool clear = std::exchange(must_be_clear_, false);
   RETICK_PROMISE("every slot", !clear || backlog_.empty(), "{} keeps its backlog", spec_.name);
-  RETICK_PROMISE("every slot",
-                 owed_.empty() || !(clear || (decides && *owed_.begin() + spec_.jitter_ms <= book.now.wall_ms)),
-                 "{} has no record", slot_name(spec_, *owed_.begin()));
+  const bool is_overdue =
+      !owed_.empty() && (clear || (decides && *owed_.begin() + spec_.jitter_ms <= book.now.wall_ms));
+  RETICK_PROMISE("every slot", !is_overdue, "{} has no record", slot_name(spec_, *owed_.begin()));
   if (spec_.schedule != ScheduleKind::delay || hold_ != Reason::none || spec_.end_ms != kNeverMs) return;
   RETICK_PROMISE("every slot", delayed_ != kNeverMs || !book.jobs.at(id).open.empty(), "{} has no next slot",
                  spec_.name);

@@ -185,7 +185,7 @@ std::string Operator::command(const std::string& verb, const State& state) {
 std::string Operator::new_job() { return fmt::format("add job{} {}", ++jobs_added_, chance_.among(kSchedules)); }
 
 std::string Operator::setting(const State& state) {
-  const std::string chosen = chance_.among(settings_);
+  std::string chosen = chance_.among(settings_);
   if (!chosen.ends_with('=')) return chosen;
   if (!chosen.ends_with("after=")) return chosen + time_near(state.now(), -5s, 30s);
   const std::string parents = job(state);

@@ -29,7 +29,9 @@ void Process::kill(bool power_loss) {
 }
 
 void Process::call_out() {
-  if (calls_left_ == 0 || --calls_left_ > 0 || !stage_.stormy()) return;
+  if (calls_left_ == 0) return;
+  --calls_left_;
+  if (calls_left_ > 0 || !stage_.stormy()) return;
   stage_.reach("killed in mid-turn");
   throw Killed();
 }
