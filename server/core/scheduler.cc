@@ -68,7 +68,10 @@ Reason Scheduler::stall_cause() {
   }
   const Micros lag = commit_lag();
   if (lag < kCommitLagMax) return Reason::none;
-  return oldest().frozen > lag / 2 ? Reason::server_stalled : Reason::journal_stalled;
+  // A freeze that is on record does not explain what came after it.
+  const Micros since_tick = elapsed_now() - Micros{state().clock.elapsed_us()};
+  const Micros unexplained = state().clock.after() == Reason::server_stalled ? std::min(lag, since_tick) : lag;
+  return oldest().frozen > unexplained / 2 ? Reason::server_stalled : Reason::journal_stalled;
 }
 
 bool Scheduler::accepting() const { return !ended_ && sealed_bytes_ < kAheadBytesMax && commit_lag() < kCommitLagMax; }
@@ -189,6 +192,12 @@ void Scheduler::on_appended(const Result<>& result) {
     // The stall goes on record before what it withheld, and that is then judged at the true time.
     silence_ = stall;
     tick();
+    if (stall == Reason::server_stalled) {
+      // The commits behind it keep the freeze as their excuse only until the disk is overdue by itself.
+      const auto settle = [](Pending& waiting) { waiting.frozen = std::min(waiting.frozen, kCommitLagMax / 2); };
+      std::ranges::for_each(sealed_, settle);
+      settle(open_);
+    }
   }
   hooks_.release(done.orders, held);
   for (Effect& effect : done.effects) effect();

@@ -1,1 +1,1 @@
-retick_tests(history retick::history)
+retick_tests(history retick::history retick::test_world)

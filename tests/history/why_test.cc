@@ -2,6 +2,7 @@
 #include <set>
 
 #include "tests/history/why_scene.h"
+#include "tests/world/commands.h"
 
 namespace retick {
 namespace {
@@ -436,6 +437,34 @@ TEST_F(Why, JitterIsNotTakenForAStall) {
   add("report", 100s, [](JobSpecT& spec) { spec.jitter_ms = 60'000; });
   journal_.run_for(170s);
   EXPECT_THAT(told("report", "00:01:40"), testing::EndsWith(" to be triggered, with a jitter of up to 1m."));
+}
+
+TEST(WhyAfterAFreeze, ADiskStallThatFollowsItIsTheDisksFault) {
+  World world(JournalBuilder::kStart);
+  const auto order = [&](const char* line) { EXPECT_EQ(steer(world, line), ""); };
+  order("start");
+  order("executor A takes=0");
+  order("add report every=5s misfire=skip");
+  world.pass(1s);
+  // One commit is on its way when the process freezes, and another waits behind it.
+  world.disk_stalled = true;
+  order("add-group first");
+  world.settle();
+  order("add-group second");
+  world.clock.advance(30s);
+  world.disk_stalled = false;
+  world.turn();
+  world.disk_stalled = true;
+  world.pass(12s);
+  world.disk_stalled = false;
+  world.pass(1s);
+
+  const History history(Journal::in_memory(world.log.batches()));
+  const auto reason = [&](const std::string& at) {
+    return text(answered(history.why({.job = "report", .at = at, .now = world.state().now()})).at("reason"));
+  };
+  EXPECT_EQ(reason("2027-01-01 00:00:10"), "server_stalled");
+  EXPECT_EQ(reason("2027-01-01 00:00:35"), "journal_stalled");
 }
 
 }  // namespace
