@@ -15,9 +15,10 @@ case ${1-} in
   '')
     "$build/micro_bench"
     "$build/load_bench" --rate 10000 --seconds 30
-    "$build/load_bench" --rate 100000 --seconds 60
+    "$build/load_bench" --rate 100000 --seconds 30
     "$build/load_bench" --rate 300000 --seconds 60
-    "$build/load_bench" --rate 50000 --jobs 100000 --seconds 20 --burst
+    "$build/load_bench" --rate 100000 --jobs 1000000 --seconds 20
+    "$build/load_bench" --rate 50000 --jobs 100000 --seconds 10 --burst
     ;;
   *)
     echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...] | history [TEXT]]" >&2
