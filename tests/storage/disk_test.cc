@@ -75,8 +75,12 @@ std::map<fs::path, std::string> contents_of(const fs::path& folder) {
 bool upkeep_is_near(const fs::path& data, std::uint64_t budget) {
   std::uint64_t kept = 0;
   BatchCursor cursor = must(Journal::open(data)).backwards();
-  while (const Batch* batch = must(cursor.next())) kept += batch->stored.size();
-  return kept < budget / 4;
+  while (true) {
+    const Result<const Batch*> batch = cursor.next();
+    if (!batch && is_not_kept(batch.error())) return false;  // The pruner is at work.
+    if (must(batch) == nullptr) return kept < budget / 4;
+    kept += (*batch)->stored.size();
+  }
 }
 
 Words lines_of(const fs::path& file) { return Finished{.out = read_file(file).value_or("")}.lines(); }
