@@ -1,6 +1,4 @@
 // Network addresses as people write them.
-//
-// A name that starts with a whole IPv4 address, such as 10.0.0.1.example.com, is refused: Boost.URL 1.81 misreads it.
 #pragma once
 
 #include <cstdint>
@@ -26,12 +24,16 @@ Result<Address> parse_address(std::string_view text);
 struct ServerUrl {
   Address address;
   std::string path_prefix;  // For a server behind a proxy. Still encoded; empty, or "/a/b" with no slash at the end.
+  bool tls = false;
 
-  std::string text() const;  // "http://host:port/prefix".
+  std::string text() const;  // "http://host:port/prefix", or https.
   bool operator==(const ServerUrl&) const = default;
 };
 
-// "http://host[:port][/prefix]".
+// "http://host[:port][/prefix]" or https, with or without a slash at the end. Refuses a user name, query or fragment.
+Result<ServerUrl> parse_base_url(std::string_view text);
+
+// The same for a retick server, which speaks no https.
 Result<ServerUrl> parse_server_url(std::string_view text);
 
 }  // namespace retick
