@@ -9,7 +9,10 @@ build_packages=(
 )
 test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev)
 test_programs=(python3 nodejs php-cli openssl)
-lint_programs=(clang-format-19 clang-tidy-19 clang-tools-19 shellcheck python3)
+lint_programs=(clang-format-19 clang-tidy-19 clang-tools-19 shellcheck)
+toolchains=(ca-certificates python3 python3-venv openjdk-17-jdk-headless maven golang-go)
+# MariaDB's core packages have its programs without its service.
+interop_programs=(iproute2 util-linux mariadb-server-core mariadb-client-core)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

@@ -1,0 +1,1 @@
+"""Starts and stops the real programs that the tests put together."""
