@@ -44,6 +44,7 @@ class Responder {
   void operator()(const command::SetCalendar& calendar) {
     calendar_changed(context_, view(calendar.name()), former_days_.get());
   }
+  void operator()(const command::SetXxlGroup& set) { context_.orders.xxl_groups.push_back(set.group()); }
   void operator()(const command::PauseGroup& pause) { group_hold_changed(context_, pause.group()); }
   void operator()(const command::RemoveGroup& remove) { group_removed(context_, remove.group()); }
 
@@ -102,6 +103,7 @@ void Engine::begin_batch() {
   context_->events.reset(kRulesVersion, state().clock);
   context_->orders.dispatches.clear();
   context_->orders.stops.clear();
+  context_->orders.xxl_groups.clear();
 }
 
 std::vector<RunId> Engine::runs_on(ExecutorId executor) const { return context_->agenda.runs_on(state(), executor); }

@@ -39,6 +39,7 @@ struct StopOrder {
 struct Orders {
   std::vector<DispatchOrder> dispatches;
   std::vector<StopOrder> stops;
+  std::vector<GroupId> xxl_groups;  // Those whose executors may now be others.
 };
 
 // When the next Tick has something to decide: now, or when either clock gets there. An earlier Tick is harmless.

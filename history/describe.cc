@@ -66,6 +66,11 @@ class Fields {
   static json::value write(const flatbuffers::String* text) {
     return view(text).empty() ? json::value() : json::value(to_utf8(view(text)));
   }
+  static json::value write(const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* texts) {
+    json::array written;
+    for (const std::string& text : strings(texts)) written.emplace_back(to_utf8(text));
+    return written.empty() ? json::value() : written;
+  }
   static json::value write(Dates dates) {
     json::array written;
     for (const std::int32_t day : dates.days) written.emplace_back(format_date(day));
@@ -223,6 +228,10 @@ struct Describer {
     put("group", e.name());
     return "group {group} was added[ by {account}]";
   }
+  Pattern operator()(const command::SetXxlGroup& e) {
+    put("group", e.group(), "number", e.number(), "app", e.app(), "title", e.title(), "addresses", e.addresses());
+    return "group {group} was set up for the XXL-JOB executors of {app}[ at {addresses}][ by {account}]";
+  }
   Pattern operator()(const command::PauseGroup& e) {
     put("group", e.group(), "paused", e.paused());
     return e.paused() ? "group {group} was paused[ by {account}]" : "group {group} was resumed[ by {account}]";
@@ -260,8 +269,8 @@ struct Describer {
   Pattern operator()(const command::Register& e) {
     put("executor", e.name(), "group", e.group(), "peer", e.peer(), "version", e.version(), "incarnation",
         fmt::format("{:016x}", e.incarnation()), "capacity", e.capacity(), "window", e.window(), "expiry_ms",
-        e.expiry_ms(), "leaving", e.leaving());
-    return "executor {executor} joined group {group}[ from {peer}]";
+        e.expiry_ms(), "leaving", e.leaving(), "unsupported", e.unsupported());
+    return "executor {executor} joined group {group}[ from {peer}][, but is unsupported: {unsupported}]";
   }
   Pattern operator()(const command::Leave& e) {
     put("executor", e.executor());
@@ -277,12 +286,30 @@ struct Describer {
                        : "executor {executor} was undrained[ by {account}]";
   }
   Pattern operator()(const command::IssueToken& e) {
-    put("token", e.name(), "group", e.group());
-    return "token {token} was issued[ for executors of {group}][ by {account}]";
+    put("token", e.name(), "group", e.group(), "roles", e.roles());
+    return "token {token} was issued[ for executors of {group}][ as {roles}][ by {account}]";
   }
   Pattern operator()(const command::RevokeToken& e) {
     put("token", e.name());
     return "token {token} was revoked[ by {account}]";
+  }
+  Pattern operator()(const command::ChangeUser& e) {
+    put("user", e.name(), "change", EnumNameUserChange(e.change()), "roles", e.roles());
+    switch (e.change()) {
+      case command::UserChange::added:
+        return "user {user} was added[ as {roles}][ by {account}]";
+      case command::UserChange::roles_set:
+        return "the roles of user {user} were set to {roles}[ by {account}]";
+      case command::UserChange::password_set:
+        return "the password of user {user} was set[ by {account}]";
+      case command::UserChange::removed:
+        return "user {user} was removed[ by {account}]";
+      case command::UserChange::logged_in:
+        return "user {user} logged in";
+      case command::UserChange::logged_out:
+        return "user {user} logged out";
+    }
+    return "user {user} was changed";
   }
 
   Pattern operator()(const command::Restored& e) {

@@ -69,7 +69,11 @@ void put_action(JsonObject& out, const Action& action) {
     out["http"] = http_json(*action.http());
   }
   if (action.kind() == ActionKind::script) out["language"] = EnumNameLanguage(action.language());
+  put_text(out, "remark", action.remark());
   put_text(out, "param", action.param());
+  put_text(out, "description", action.description());
+  put_text(out, "owner", action.owner());
+  put_text(out, "alarm_email", action.alarm_email());
 }
 
 void put_placement(JsonObject& out, const JobSpec& spec) {
@@ -102,7 +106,9 @@ JsonObject job_json(const JobSpec& spec, const Action* action, bool paused, cons
   put_placement(out, spec);
   put_duration(out, "timeout", spec.timeout_ms());
   put_retries(out, spec);
+  if (spec.pause_scope() != PauseScope::all) out["pause_scope"] = EnumNamePauseScope(spec.pause_scope());
   out["paused"] = paused;
+  if (spec.awaits_release()) out["awaits_release"] = true;
   return out;
 }
 

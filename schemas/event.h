@@ -1,6 +1,7 @@
 // One event of any kind, and the way to its fields.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string_view>
 
@@ -65,7 +66,9 @@
   X(RevokeToken)           \
   X(Restored)              \
   X(Release)               \
-  X(Pruned)
+  X(Pruned)                \
+  X(SetXxlGroup)           \
+  X(ChangeUser)
 
 namespace retick {
 
@@ -81,6 +84,9 @@ inline constexpr event::Kind kKindOf = event::Kind::command;
   inline constexpr event::Kind kKindOf<event::Type> = event::Kind::kind;
 RETICK_EVENT_STRUCTS(RETICK_X)
 #undef RETICK_X
+
+template <typename Body, typename... Kinds>
+concept OneOf = (std::same_as<Body, Kinds> || ...);
 
 constexpr bool is_input(event::Kind kind) {
 #define RETICK_X(name, Type) || kind == event::Kind::name

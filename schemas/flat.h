@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +42,13 @@ const flatbuffers::Vector<flatbuffers::Offset<Table>>& tables(
     const flatbuffers::Vector<flatbuffers::Offset<Table>>* vector) {
   static constexpr flatbuffers::uoffset_t kNoElements = 0;
   return vector != nullptr ? *vector : *reinterpret_cast<decltype(vector)>(&kNoElements);
+}
+
+inline std::vector<std::string> strings(const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* vector) {
+  std::vector<std::string> copy;
+  copy.reserve(tables(vector).size());
+  for (const flatbuffers::String* text : tables(vector)) copy.emplace_back(view(text));
+  return copy;
 }
 
 inline ByteView view(const flatbuffers::FlatBufferBuilder& finished) {

@@ -8,9 +8,6 @@
 namespace retick {
 namespace {
 
-template <typename Body, typename... Kinds>
-constexpr bool kIsOneOf = (std::is_same_v<Body, Kinds> || ...);
-
 template <typename Row>
 void add_deadline(std::set<std::pair<Elapsed, decltype(Row::id)>>& deadlines, const State& state, const Row& row) {
   if (const Elapsed deadline = deadline_of(state, row); deadline != kNoDeadline) deadlines.insert({deadline, row.id});
@@ -58,21 +55,21 @@ void Agenda::rebuild_deadlines(const State& state) {
 void Agenda::apply(State& state, const Event& event) {
   event.visit([&]<typename Body>(const Body& body) {
     using namespace event;
-    if constexpr (kIsOneOf<Body, Waiting, Dispatched, Acknowledged, Doubted, Recalled, Stopping, Closed>) {
+    if constexpr (OneOf<Body, Waiting, Dispatched, Acknowledged, Doubted, Recalled, Stopping, Closed>) {
       follow_run(state, event, body.run());
-      if constexpr (kIsOneOf<Body, Dispatched>) note_dispatch(state, state.runs[body.run()]);
-    } else if constexpr (kIsOneOf<Body, Heartbeat, PresenceChanged, command::Register, command::Disconnect,
-                                  command::DrainExecutor>) {
+      if constexpr (OneOf<Body, Dispatched>) note_dispatch(state, state.runs[body.run()]);
+    } else if constexpr (OneOf<Body, Heartbeat, PresenceChanged, command::Register, command::Disconnect,
+                               command::DrainExecutor>) {
       follow_executor(state, event, body.executor());
     } else {
       retick::apply(state, event);
-      if constexpr (kIsOneOf<Body, Tick>) {
+      if constexpr (OneOf<Body, Tick>) {
         ring_.advance(state.now());
-      } else if constexpr (kIsOneOf<Body, Planned>) {
+      } else if constexpr (OneOf<Body, Planned>) {
         follow_job(state, body.job());
-      } else if constexpr (kIsOneOf<Body, Triggered, Skipped, Deferred>) {
-        if (body.cause() == (kIsOneOf<Body, Deferred> ? Cause::catch_up : Cause::slot)) follow_job(state, body.job());
-      } else if constexpr (kIsOneOf<Body, Gap>) {
+      } else if constexpr (OneOf<Body, Triggered, Skipped, Deferred>) {
+        if (body.cause() == (OneOf<Body, Deferred> ? Cause::catch_up : Cause::slot)) follow_job(state, body.job());
+      } else if constexpr (OneOf<Body, Gap>) {
         rebuild_deadlines(state);
         if (body.to_ms() < body.from_ms()) rebuild_ring(state);
       }

@@ -23,7 +23,7 @@ void hold(Context& context, const Job& job, const Schedule& schedule, Reason rea
   const JobId id = job.id;
   drop_pending(context, job, schedule, reason);
   plan(context, job, reason);
-  cancel_waiting(context, id, reason);
+  cancel_waiting(context, id);
 }
 
 // Slots that have passed, in an outage for example, are those of the table that held then. The next one stays a slot
@@ -78,8 +78,11 @@ void hold_changed(Context& context, const Job& job, Reason released) {
 
 void group_hold_changed(Context& context, GroupId group) {
   for_each_job(
-      context, [&](const Job& job) { return job.spec().group() == group && !job.paused; },
-      [&](const Job& job) { hold_changed(context, job, Reason::group_resumed); });
+      context, [&](const Job& job) { return job.spec().group() == group; },
+      [&](const Job& job) {
+        if (!job.paused) return hold_changed(context, job, Reason::group_resumed);
+        if (job.spec().pause_scope() == PauseScope::schedule) cancel_waiting(context, job.id);
+      });
 }
 
 void restored(Context& context) {

@@ -131,6 +131,9 @@ bool must_let_older_go(const Placing& it, ExecutorId executor) {
 }
 
 void route(const Placing& it) {
+  if (it.trigger.pinned != ExecutorId::none && it.run.declined_by == it.trigger.pinned) {
+    return close_run(it.context, it.run.id, Status::failed, Reason::declined);
+  }
   const ExecutorId particular = particular_executor(it.context, it.run, it.trigger, it.job);
   const bool may_go = pool_has_room(it.state, it.pool) && !must_let_older_go(it, ExecutorId::none);
   const ExecutorId executor = particular == ExecutorId::none && may_go
@@ -141,6 +144,10 @@ void route(const Placing& it) {
     const Executor& chosen = it.state.executors[executor];
     if (may_go && chosen.has_room() && !must_let_older_go(it, executor)) return dispatch(it, executor);
     if (!chosen.reachable()) return wait(it, Reason::no_executor, executor);
+  }
+  // Waiting would offer it again to those that have declined it, without end.
+  if (executor == ExecutorId::none && may_go && it.run.declined_by != ExecutorId::none) {
+    return close_run(it.context, it.run.id, Status::failed, Reason::declined);
   }
   wait(it, pool_has_room(it.state, it.pool) ? Reason::executors_busy : Reason::pool_full, particular);
 }
@@ -174,14 +181,16 @@ bool serve_lane(Context& context) {
 
 void weigh_answer(Context& context, const event::Acknowledged& answer) {
   if (Micros{answer.took_us()} <= kSlowAnswer) return;
-  const Run* run = context.state().runs.find(answer.run());
-  if (run == nullptr) return;
-  const Job& job = context.state().jobs[run->job];
+  if (const Run* run = context.state().runs.find(answer.run())) count_slow_answer(context, *run);
+}
+
+void count_slow_answer(Context& context, const Run& run) {
+  const Job& job = context.state().jobs[run.job];
   const Elapsed now = context.state().elapsed_now();
   const bool same_period = job.slow_answers > 0 && now - job.slow_since < kSlowPeriod;
   const std::uint32_t count = same_period ? job.slow_answers + 1 : 1;
   const Elapsed slow_until = count > kSlowAnswersMax ? now + kSlowPeriod : job.slow_until;
-  context.decide(event::Lagged(run->id, to_ms(same_period ? job.slow_since : now), to_ms(slow_until), job.id, count));
+  context.decide(event::Lagged(run.id, to_ms(same_period ? job.slow_since : now), to_ms(slow_until), job.id, count));
 }
 
 }  // namespace retick::rules

@@ -16,5 +16,6 @@ bool serve_lane(Context& context);
 
 // Counts a slow answer against the run's job, which too many move to the slow pool.
 void weigh_answer(Context& context, const event::Acknowledged& answer);
+void count_slow_answer(Context& context, const Run& run);
 
 }  // namespace retick::rules

@@ -53,25 +53,35 @@ void tell_children(Context& context, JobId parent, RunId trigger, Instant planne
   const State& state = context.state();
   for (const JobId id : state.children.at(parent)) {
     const Job& child = state.jobs[id];
-    context.decide(event::ParentEnded(trigger, culprit, id, parent, outcome, held_by(state, child)));
+    const Reason hold = held_by(state, child, Cause::after);
+    context.decide(event::ParentEnded(trigger, culprit, id, parent, outcome, hold));
     const std::size_t needed = child.spec().after_mode() == AfterMode::all ? view(child.spec().after()).size() : 1;
-    const bool counts = outcome == Status::succeeded && held_by(state, child) == Reason::none;
+    const bool counts = outcome == Status::succeeded && hold == Reason::none;
     if (counts && child.extras().parents_succeeded.size() >= needed) trigger_after(context, child, planned);
   }
 }
 
+void doubt(Context& context, const Run& run) {
+  if (run.status != Status::dispatched) return;
+  context.decide(event::Doubted(run.id, run.job, Reason::no_answer));
+  count_slow_answer(context, run);
+}
+
 }  // namespace
 
-Reason held_by(const State& state, const Job& job) {
+Reason held_by(const State& state, const Job& job, Cause cause) {
   if (job.removed) return Reason::removed;
-  if (job.paused) return Reason::paused;
+  const bool is_scheduled = cause != Cause::manual && cause != Cause::after;
+  if (job.paused && (is_scheduled || job.spec().pause_scope() == PauseScope::all)) return Reason::paused;
   if (state.groups[job.spec().group()].paused) return Reason::group_paused;
   return state.held ? Reason::held : Reason::none;
 }
 
-bool is_cancelled_by(Reason hold, const Run& run, const Trigger& trigger) {
-  const bool by_hand = trigger.cause == Cause::manual && run.attempt == 1;
-  return hold == Reason::removed || (hold != Reason::none && !by_hand);
+Reason cancelled_by(const State& state, const Run& run) {
+  const Cause cause = state.triggers[run.trigger].cause;
+  const Reason hold = held_by(state, state.jobs[run.job], cause);
+  const bool by_hand = cause == Cause::manual && run.attempt == 1;
+  return by_hand && hold != Reason::removed ? Reason::none : hold;
 }
 
 void close_run(Context& context, RunId id, Status status, Reason reason) {
@@ -81,7 +91,7 @@ void close_run(Context& context, RunId id, Status status, Reason reason) {
   const Job& job = state.jobs[run.job];
   context.vacancies.push_back({job.id, run.executor});
   if (deserves_retry(state, run, job.spec(), status)) {
-    const Reason hold = held_by(state, job);
+    const Reason hold = held_by(state, job, trigger.cause);
     if (hold == Reason::none) return retry(context, run, status, reason);
     if (reason == Reason::none) reason = hold;
   }
@@ -127,7 +137,9 @@ void take_finding(Context& context, const event::Traced& traced) {
   const State& state = context.state();
   const Run* run = state.runs.find(traced.run());
   if (run == nullptr || !run->sent()) return;
-  const bool never_started = traced.finding() == Reason::withheld || traced.finding() == Reason::not_received;
+  if (traced.finding() == Reason::no_answer) return doubt(context, *run);
+  const bool never_started = traced.finding() == Reason::withheld || traced.finding() == Reason::not_received ||
+                             traced.finding() == Reason::declined;
   if (!never_started || !run->unanswered()) return close_run(context, run->id, Status::lost, traced.finding());
 
   const Trigger& trigger = state.triggers[run->trigger];
@@ -136,7 +148,7 @@ void take_finding(Context& context, const event::Traced& traced) {
   context.vacancies.push_back({job.id, run->executor});
   context.decide(event::Recalled(run->id, job.id, traced.finding()));
   if (stop == Reason::killed || stop == Reason::replaced) return end_early(context, run->id, stop);
-  if (const Reason hold = held_by(state, job); is_cancelled_by(hold, *run, trigger)) {
+  if (const Reason hold = cancelled_by(state, *run); hold != Reason::none) {
     return close_run(context, run->id, Status::missed, hold);
   }
   if (traced.finding() == Reason::withheld && is_first_for_slot(*run, trigger) &&

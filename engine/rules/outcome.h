@@ -5,8 +5,8 @@
 
 namespace retick::rules {
 
-// Why the job starts nothing by itself now: removed, paused, group_paused or held. None if it does.
-Reason held_by(const State& state, const Job& job);
+// Why the job starts nothing for this cause now: removed, paused, group_paused or held. None if it does.
+Reason held_by(const State& state, const Job& job, Cause cause = Cause::slot);
 
 inline bool is_deferred(Cause cause) { return cause == Cause::catch_up || cause == Cause::backfill; }
 
@@ -15,8 +15,8 @@ inline bool is_first_for_slot(const Run& run, const Trigger& trigger) {
   return trigger.cause == Cause::slot && run.attempt == 1;
 }
 
-// Whether a pause or removal cancels this unsent run. What an operator asked for by hand outlives a pause.
-bool is_cancelled_by(Reason hold, const Run& run, const Trigger& trigger);
+// The pause or removal that cancels this run if it is unsent, or none. What was asked for by hand outlives a pause.
+Reason cancelled_by(const State& state, const Run& run);
 
 // Erases the run, and perhaps its trigger and its job.
 void close_run(Context& context, RunId id, Status status, Reason reason);

@@ -140,13 +140,14 @@ void trigger_after(Context& context, const Job& job, Instant parent_planned) {
   trigger_now(context, job, Cause::after, parent_planned);
 }
 
-void cancel_waiting(Context& context, JobId job, Reason hold) {
+void cancel_waiting(Context& context, JobId job) {
   const State& state = context.state();
   if (state.jobs.find(job) == nullptr) return;
-  const auto cancelled = [&](const Run& run) {
-    return !run.sent() && is_cancelled_by(hold, run, state.triggers[run.trigger]);
-  };
-  for (const RunId id : runs_of(state, state.jobs[job], cancelled)) close_run(context, id, Status::missed, hold);
+  for (const RunId id : runs_of(state, state.jobs[job], [](const Run& run) { return !run.sent(); })) {
+    if (const Reason hold = cancelled_by(state, state.runs[id]); hold != Reason::none) {
+      close_run(context, id, Status::missed, hold);
+    }
+  }
 }
 
 void reconsider_waiting(Context& context, const Job& job) {

@@ -13,7 +13,7 @@ void trigger_by_hand(Context& context, const Job& job, ExecutorId pinned, TextVi
 void trigger_after(Context& context, const Job& job, Instant parent_planned);
 
 // Closes the unsent runs that a pause or removal cancels.
-void cancel_waiting(Context& context, JobId job, Reason hold);
+void cancel_waiting(Context& context, JobId job);
 
 // Lets each run that waits see the job's new definition.
 void reconsider_waiting(Context& context, const Job& job);

@@ -16,10 +16,10 @@ ExecutorId first_with_room(const State& state, const Group& group, std::uint64_t
 }
 
 // Ties go to the first.
-ExecutorId least_with_room(const State& state, const Group& group, auto cost) {
+ExecutorId least_with_room(const State& state, std::span<const ExecutorId> among, auto cost) {
   const Executor* best = nullptr;
   decltype(cost(*best)) least{};
-  for (const ExecutorId id : group.listed) {
+  for (const ExecutorId id : among) {
     const Executor& executor = state.executors[id];
     if (!executor.has_room()) continue;
     if (const auto its = cost(executor); best == nullptr || its < least) {
@@ -36,7 +36,7 @@ Usage usage_of(const Job& job, const Executor& executor) {
   return found != usage.end() && found->executor == executor.id ? *found : Usage{};
 }
 
-ExecutorId first_idle(const State& state, const Group& group, const Job& job) {
+ExecutorId first_idle(const State& state, const Group& group, const Run& run, const Job& job) {
   std::vector<ExecutorId> busy;
   for (const RunId trigger : job.triggers) {
     for (const RunId id : state.triggers[trigger].runs) {
@@ -44,7 +44,9 @@ ExecutorId first_idle(const State& state, const Group& group, const Job& job) {
     }
   }
   std::ranges::sort(busy);
-  return least_with_room(state, group,
+  const auto declined = std::ranges::find(group.listed, run.declined_by);
+  const auto first = declined != group.listed.end() ? std::next(declined) : group.listed.begin();
+  return least_with_room(state, {first, group.listed.end()},
                          [&](const Executor& executor) { return std::ranges::binary_search(busy, executor.id); });
 }
 
@@ -78,17 +80,19 @@ ExecutorId executor_with_room(const State& state, const Run& run, const Job& job
     case Route::failover:
       return first_with_room(state, group, 0);
     case Route::busyover:
-      return first_idle(state, group, job);
+      return first_idle(state, group, run, job);
     case Route::random:
-      return least_with_room(state, group, [&](const Executor& executor) {
+      return least_with_room(state, group.listed, [&](const Executor& executor) {
         return draw(state.seed, std::to_underlying(run.id), std::to_underlying(executor.id));
       });
     case Route::lfu:
-      return least_with_room(state, group, [&](const Executor& executor) { return usage_of(job, executor).count; });
+      return least_with_room(state, group.listed,
+                             [&](const Executor& executor) { return usage_of(job, executor).count; });
     case Route::lru:
-      return least_with_room(state, group, [&](const Executor& executor) { return usage_of(job, executor).last; });
+      return least_with_room(state, group.listed,
+                             [&](const Executor& executor) { return usage_of(job, executor).last; });
     case Route::least_loaded:
-      return least_with_room(state, group, [](const Executor& executor) {
+      return least_with_room(state, group.listed, [](const Executor& executor) {
         return (std::uint64_t{executor.active} << 32U) / executor.capacity;
       });
     default:

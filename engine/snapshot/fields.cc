@@ -137,6 +137,19 @@ std::shared_ptr<retick::JobExtras> load_extras(const JobExtras& saved) {
   return extras;
 }
 
+At<XxlGroup> save_xxl(Builder& builder, const retick::XxlGroup& xxl) {
+  const auto& [number, app, title, addresses] = xxl;
+  const auto saved_app = save_string(builder, app);
+  const auto saved_title = save_string(builder, title);
+  const auto saved_addresses =
+      save_tables(builder, addresses, [](Builder& to, const std::string& address) { return to.CreateString(address); });
+  return CreateXxlGroup(builder, number, saved_app, saved_title, saved_addresses);
+}
+std::shared_ptr<const retick::XxlGroup> load_xxl(const XxlGroup& saved) {
+  return std::make_shared<const retick::XxlGroup>(saved.number(), std::string(view(saved.app())),
+                                                  std::string(view(saved.title())), strings(saved.addresses()));
+}
+
 }  // namespace
 
 At<Basics> save(Builder& builder, const retick::Basics& basics) {
@@ -171,30 +184,39 @@ void load(const Basics& saved, retick::Basics& basics) {
 }
 
 At<Group> save(Builder& builder, const retick::Group& group) {
-  const auto& [id, name, paused, empty_since, index_listed, index_reachable, index_jobs] = group;
-  return CreateGroup(builder, id, save_string(builder, name), paused, to_ms(empty_since));
+  const auto& [id, name, paused, empty_since, xxl, index_listed, index_reachable, index_jobs] = group;
+  const auto saved_xxl = xxl ? save_xxl(builder, *xxl) : 0;
+  return CreateGroup(builder, id, save_string(builder, name), paused, to_ms(empty_since), saved_xxl);
 }
 void load(const Group& saved, retick::Group& group) {
   group.name = view(saved.name());
   group.paused = saved.paused();
   group.empty_since = elapsed(saved.empty_since_ms());
+  if (saved.xxl() != nullptr) group.xxl = load_xxl(*saved.xxl());
 }
 
 At<Executor> save(Builder& builder, const retick::Executor& executor) {
-  const auto& [id, group, name, peer, version, incarnation, capacity, window, expiry, presence, leaving, drained,
-               presence_since, seen, seen_wall, index_active, index_unanswered] = executor;
+  const auto& [id, group, name, peer, version, account, trouble, rank, unsupported, incarnation, capacity, window,
+               expiry, presence, leaving, drained, presence_since, seen, seen_wall, index_active, index_unanswered] =
+      executor;
   const auto saved_name = save_string(builder, name);
   const auto saved_peer = save_string(builder, peer);
   const auto saved_version = save_string(builder, version);
+  const auto saved_account = save_string(builder, account);
+  const auto saved_trouble = save_string(builder, trouble);
   return CreateExecutor(builder, id, group, saved_name, saved_peer, saved_version, incarnation, capacity, window,
                         expiry.count(), presence, leaving, drained, to_ms(presence_since), to_ms(seen),
-                        to_ms(seen_wall));
+                        to_ms(seen_wall), saved_account, saved_trouble, rank, unsupported);
 }
 void load(const Executor& saved, retick::Executor& executor) {
   executor.group = saved.group();
   executor.name = view(saved.name());
   executor.peer = view(saved.peer());
   executor.version = view(saved.version());
+  executor.account = view(saved.account());
+  executor.trouble = view(saved.trouble());
+  executor.rank = saved.rank();
+  executor.unsupported = saved.unsupported();
   executor.incarnation = saved.incarnation();
   executor.capacity = saved.capacity();
   executor.window = saved.window();
@@ -258,16 +280,17 @@ void load(const Trigger& saved, retick::Trigger& trigger) {
 }
 
 At<Run> save(Builder& builder, const retick::Run& run) {
-  const auto& [id, trigger, job, executor, group, attempt, shard, status, wait, stop, pool, since, until, timeout,
-               dispatch, report] = run;
+  const auto& [id, trigger, job, executor, group, declined_by, attempt, shard, status, wait, stop, pool, since, until,
+               timeout, dispatch, report] = run;
   return CreateRun(builder, id, trigger, job, executor, group, attempt, shard, status, wait, stop, pool, to_ms(since),
-                   to_ms(until), timeout.count(), dispatch, save_text(builder, report));
+                   to_ms(until), timeout.count(), dispatch, save_text(builder, report), declined_by);
 }
 void load(const Run& saved, retick::Run& run) {
   run.trigger = saved.trigger();
   run.job = saved.job();
   run.executor = saved.executor();
   run.group = saved.group();
+  run.declined_by = saved.declined_by();
   run.attempt = saved.attempt();
   run.shard = saved.shard();
   run.status = saved.status();

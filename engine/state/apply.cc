@@ -6,12 +6,9 @@ namespace retick {
 namespace changes {
 namespace {
 
-template <typename Body, typename... Kinds>
-concept OneOf = (std::same_as<Body, Kinds> || ...);
-
 // These are on record for the decisions that follow them, or for the audit trail.
 template <OneOf<event::Sent, event::Traced, command::Stopped, command::RunJob, command::Backfill, command::KillRun,
-                command::IssueToken, command::RevokeToken, command::Pruned>
+                command::IssueToken, command::RevokeToken, command::ChangeUser, command::Pruned>
               Body>
 void change(State&, const Body&) {}
 

@@ -34,9 +34,10 @@ void change(State& state, const event::Closed& closed);
 
 // Groups and executors.
 void change(State& state, const command::AddGroup& add);
+void change(State& state, const command::SetXxlGroup& set);
 void change(State& state, const command::PauseGroup& pause);
 void change(State& state, const command::RemoveGroup& remove);
-void change(State& state, const command::Register& registration);
+void change(State& state, const command::Register& registration, const Event& whole);
 void change(State& state, const command::Leave& leave);
 void change(State& state, const command::Disconnect& disconnect);
 void change(State& state, const command::DrainExecutor& drain);

@@ -1,6 +1,7 @@
 #include "engine/state/indexes.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace retick {
 namespace {
@@ -18,8 +19,9 @@ std::shared_ptr<const Cron> shared_cron(State& state, std::string_view expressio
 }
 
 auto place_in_list(const State& state, Group& group, const Executor& executor) {
-  return std::ranges::lower_bound(group.listed, executor.name, {},
-                                  [&](ExecutorId id) -> const std::string& { return state.executors[id].name; });
+  const auto key = [](const Executor& of) { return std::tie(of.rank, of.name); };
+  return std::ranges::lower_bound(group.listed, key(executor), {},
+                                  [&](ExecutorId id) { return key(state.executors[id]); });
 }
 
 }  // namespace

@@ -33,6 +33,12 @@ void change(State& state, const command::AddGroup& add) {
   state.last_group = std::max(state.last_group, group.id);
 }
 
+void change(State& state, const command::SetXxlGroup& set) {
+  state.groups[set.group()].xxl = std::make_shared<const XxlGroup>(
+      set.number(), std::string(view(set.app())), std::string(view(set.title())), strings(set.addresses()));
+  state.last_run = std::max(state.last_run, set.last_run());
+}
+
 void change(State& state, const command::PauseGroup& pause) { state.groups[pause.group()].paused = pause.paused(); }
 
 void change(State& state, const command::RemoveGroup& remove) {
@@ -42,7 +48,7 @@ void change(State& state, const command::RemoveGroup& remove) {
   state.groups.erase(group.id);
 }
 
-void change(State& state, const command::Register& registration) {
+void change(State& state, const command::Register& registration, const Event& whole) {
   if (state.executors.find(registration.executor()) == nullptr) {
     Executor& added = state.executors.insert(registration.executor());
     added.group = state.groups[registration.group()].id;
@@ -53,12 +59,16 @@ void change(State& state, const command::Register& registration) {
   edit(state, registration.executor(), [&](Executor& executor) {
     executor.peer = view(registration.peer());
     executor.version = view(registration.version());
+    executor.account = view(whole.command()->account());
+    executor.trouble = view(registration.unsupported());
+    executor.unsupported = !executor.trouble.empty();
+    executor.rank = registration.rank();
     executor.incarnation = registration.incarnation();
     executor.capacity = registration.capacity();
     executor.window = registration.window();
     executor.expiry = Millis{registration.expiry_ms()};
     executor.leaving = registration.leaving();
-    set_presence(state, executor, event::Presence::connected);
+    set_presence(state, executor, executor.unsupported ? event::Presence::absent : event::Presence::connected);
     mark_seen(state, executor);
   });
 }
@@ -68,7 +78,10 @@ void change(State& state, const command::Leave& leave) {
 }
 
 void change(State& state, const command::Disconnect& disconnect) {
-  edit(state, disconnect.executor(), [&](Executor& executor) { set_presence(state, executor, event::Presence::away); });
+  edit(state, disconnect.executor(), [&](Executor& executor) {
+    executor.trouble = view(disconnect.detail());
+    set_presence(state, executor, event::Presence::away);
+  });
 }
 
 void change(State& state, const command::DrainExecutor& drain) {

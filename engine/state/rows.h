@@ -113,8 +113,9 @@ struct Run {
   RunId id{};
   RunId trigger{};
   JobId job{};
-  ExecutorId executor{};  // Where it was sent; while it is queued, the one that it waits for or prefers.
-  GroupId group{};        // In which it waits.
+  ExecutorId executor{};     // Where it was sent; while it is queued, the one that it waits for or prefers.
+  GroupId group{};           // In which it waits.
+  ExecutorId declined_by{};  // The last that said that it was busy with this job.
   std::uint16_t attempt = 1;
   std::uint16_t shard = 0;
   Status status = Status::queued;
@@ -137,6 +138,10 @@ struct Executor {
   std::string name;
   std::string peer;
   std::string version;
+  std::string account;  // The token that it registered with.
+  std::string trouble;  // Why it is not connected.
+  std::uint16_t rank = 0;
+  bool unsupported = false;
   std::uint64_t incarnation = 0;
   std::uint32_t capacity = 0;
   std::uint32_t window = 0;
@@ -158,13 +163,24 @@ struct Executor {
   bool has_room() const { return reachable() && active < capacity && unanswered < window; }
 };
 
+// The engine only keeps these; schemas/commands.fbs says what they mean.
+struct XxlGroup {
+  std::uint32_t number = 0;
+  std::string app;
+  std::string title;
+  std::vector<std::string> addresses;
+
+  bool operator==(const XxlGroup&) const = default;
+};
+
 struct Group {
   GroupId id{};
   std::string name;
   bool paused = false;
-  Elapsed empty_since{};  // When it last lost its last reachable executor.
+  Elapsed empty_since{};                // When it last lost its last reachable executor.
+  std::shared_ptr<const XxlGroup> xxl;  // Null in a group of our own executors.
 
-  std::vector<ExecutorId> listed;  // Index: by name.
+  std::vector<ExecutorId> listed;  // Index: by rank and name.
   std::uint32_t reachable = 0;     // Index.
   std::uint32_t jobs = 0;          // Index: not counting removed ones.
 };

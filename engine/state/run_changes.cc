@@ -112,6 +112,7 @@ void change(State& state, const event::Recalled& recalled) {
   run.since = state.elapsed_now();
   run.stop = Reason::none;
   run.until = kNoDeadline;
+  if (recalled.reason() == Reason::declined) run.declined_by = run.executor;
   if (state.triggers[run.trigger].shards == 0) run.executor = ExecutorId::none;
 }
 

@@ -46,6 +46,9 @@ Result<Interpreter> interpreter_of(Language language) {
       return Interpreter{".php", {"php", "-f"}, {"--"}};
     case Language::powershell:
       return Interpreter{".ps1", {"pwsh", "-NoProfile", "-NonInteractive", "-File"}};
+    case Language::groovy:
+    case Language::python2:
+      break;
   }
   return fail("this executor does not know the script's language; upgrade it");
 }

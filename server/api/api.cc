@@ -35,6 +35,7 @@ constexpr std::array kManagingRoutes{
     Route{"GET", "/api/v1/groups", get_groups, "limit cursor"},
     Route{"POST", "/api/v1/groups", post_groups, "", kBody},
     Route{"GET", "/api/v1/groups/*", get_group},
+    Route{"PATCH", "/api/v1/groups/*", patch_group, "", kBody},
     Route{"DELETE", "/api/v1/groups/*", delete_group},
     Route{"POST", "/api/v1/groups/*/pause", post_group_pause},
     Route{"POST", "/api/v1/groups/*/resume", post_group_resume},

@@ -3,6 +3,8 @@
 #include "server/api/handlers.h"
 #include "server/api/page.h"
 #include "server/commands/groups.h"
+#include "server/commands/values.h"
+#include "server/commands/xxl_groups.h"
 #include "server/sessions/executor_sessions.h"
 #include "transport/executor_endpoint.h"
 
@@ -10,17 +12,33 @@ namespace retick::api {
 namespace {
 
 Shown show(const State& state, const Group& group) {
-  return shown({{"name", group.name},
-                {"paused", group.paused},
-                {"jobs", group.jobs},
-                {"executors", count_connected(state, group.id)}});
+  json::object out{{"name", group.name},
+                   {"paused", group.paused},
+                   {"jobs", group.jobs},
+                   {"executors", count_connected(state, group.id)},
+                   {"xxl", group.xxl != nullptr}};
+  if (const auto& xxl = group.xxl) {
+    out["number"] = xxl->number;
+    out["app"] = xxl->app;
+    out["title"] = to_utf8(xxl->title);
+    out["addresses"] = json::array(xxl->addresses.begin(), xxl->addresses.end());
+  }
+  return shown(std::move(out));
+}
+
+std::string_view presence_of(const Executor& executor, bool is_xxl) {
+  using event::Presence;
+  const bool is_out = executor.presence == Presence::away || executor.presence == Presence::absent;
+  if (is_xxl && is_out && !executor.trouble.empty()) return executor.unsupported ? "unsupported" : "unreachable";
+  return EnumNamePresence(executor.presence);
 }
 
 Shown show(const State& state, const Executor& row) {
-  return {[executor = row, group = state.groups[row.group].name] {
+  return {[executor = row, group = state.groups[row.group].name, is_xxl = state.groups[row.group].xxl != nullptr] {
     return json::object{{"name", to_utf8(executor.name)},
                         {"group", group},
-                        {"presence", event::EnumNamePresence(executor.presence)},
+                        {"presence", presence_of(executor, is_xxl)},
+                        {"trouble", executor.trouble.empty() ? json::value() : json::value(to_utf8(executor.trouble))},
                         {"drained", executor.drained},
                         {"leaving", executor.leaving},
                         {"active", executor.active},
@@ -32,6 +50,28 @@ Shown show(const State& state, const Executor& row) {
 }
 
 Admitted<const Group*> group_of(const Call& call) { return group_named(call.state(), call.names[0]); }
+
+// None for a group that is to be for our own executors.
+Admitted<std::optional<XxlGroup>> read_xxl(const Fields& fields, const XxlGroup* before) {
+  RETICK_LET(wanted, fields.optional("xxl", read_flag));
+  if (!wanted.value_or(before != nullptr)) {
+    if (before != nullptr) return invalid("xxl", "cannot be undone; move the group's jobs to another");
+    for (const std::string_view key : {"app", "title", "addresses"}) {
+      if (fields.find(key) != nullptr) return invalid(key, "can be set only together with xxl");
+    }
+    return std::nullopt;
+  }
+  const XxlGroup kept = before != nullptr ? *before : XxlGroup();
+  RETICK_LET(app, fields.optional("app", read_text));
+  RETICK_LET(title, fields.optional("title", read_text));
+  RETICK_LET(addresses, fields.optional("addresses", read_texts));
+  for (const std::string& address : addresses.value_or(std::vector<std::string>())) {
+    if (!address.starts_with("http://") && !address.starts_with("https://")) {
+      return invalid("addresses", "{} is not a URL such as http://10.0.0.5:9999/", quote(address));
+    }
+  }
+  return XxlGroup{kept.number, app.value_or(kept.app), title.value_or(kept.title), addresses.value_or(kept.addresses)};
+}
 
 Admitted<> set_group_paused(Call& call, bool paused) {
   RETICK_LET(group, group_of(call));
@@ -57,10 +97,23 @@ Admitted<> get_groups(Call& call) {
 }
 
 Admitted<> post_groups(Call& call) {
-  RETICK_LET(fields, call.fields({"name"}));
+  RETICK_LET(fields, call.fields({"name", "xxl", "app", "title", "addresses"}));
   RETICK_LET(name, fields.required("name", read_text));
-  RETICK_LET(group, add_group(*call.admission, name));
+  RETICK_TRY(check_name("name", name));
+  RETICK_LET(xxl, read_xxl(fields, nullptr));
+  RETICK_LET(group, xxl ? add_xxl_group(*call.admission, name, std::move(*xxl)) : add_group(*call.admission, name));
   return call.reply(201, show(call.state(), *group));
+}
+
+Admitted<> patch_group(Call& call) {
+  RETICK_LET(group, group_of(call));
+  RETICK_LET(fields, call.fields({"xxl", "app", "title", "addresses"}));
+  RETICK_LET(xxl, read_xxl(fields, group->xxl.get()));
+  const GroupId id = group->id;
+  const bool turns_over = xxl && !group->xxl;
+  if (xxl) RETICK_TRY(set_xxl_group(*call.admission, *group, std::move(*xxl)));
+  if (turns_over) call.services.tokens.revoke_all(*call.admission, id);
+  return call.reply(200, show(call.state(), call.state().groups[id]));
 }
 
 Admitted<> get_group(Call& call) {

@@ -27,8 +27,8 @@ Handler get_jobs, post_jobs, get_job, patch_job, delete_job, post_job_pause, pos
     post_job_backfill, get_job_scripts, post_job_rollback;
 
 // group_routes.cc
-Handler get_groups, post_groups, get_group, delete_group, post_group_pause, post_group_resume, get_executors,
-    post_executor_drain, post_executor_undrain, get_connect;
+Handler get_groups, post_groups, get_group, patch_group, delete_group, post_group_pause, post_group_resume,
+    get_executors, post_executor_drain, post_executor_undrain, get_connect;
 
 // calendar_routes.cc
 Handler get_calendars, get_calendar, put_calendar, delete_calendar;

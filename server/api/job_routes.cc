@@ -197,6 +197,7 @@ Admitted<> get_job_scripts(Call& call) {
       return json::object{{"version", script.number},
                           {"saved", format_instant(script.saved)},
                           {"account", script.account},
+                          {"remark", view(action.remark())},
                           {"language", EnumNameLanguage(action.language())},
                           {"script", view(action.source())}};
     };

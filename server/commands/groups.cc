@@ -24,7 +24,8 @@ Admitted<std::vector<std::string>> remove_group(Admission& admission, Tokens& to
   const std::string name = quote(group.name);
   if (group.name == kDefaultGroup) return conflict("", "the group {} cannot be removed", name);
   if (group.jobs > 0) return conflict("", "group {} has jobs ({}); remove or move them first", name, group.jobs);
-  if (const std::size_t connected = count_connected(admission.state(), group.id); connected > 0) {
+  // XXL-JOB executors hold no connection, and typed ones cannot be stopped from here.
+  if (const std::size_t connected = count_connected(admission.state(), group.id); connected > 0 && !group.xxl) {
     return conflict("", "group {} has connected executors ({}); stop them first", name, connected);
   }
   std::vector<std::string> revoked = tokens.revoke_all(admission, group.id);

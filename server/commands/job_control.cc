@@ -28,9 +28,21 @@ bool is_being_killed(const State& state, RunId id) {
   return trigger != nullptr ? std::ranges::all_of(trigger->runs, stopping) : stopping(id);
 }
 
+// Whoever pauses or resumes an imported job has decided for it, and the import's release must leave it alone.
+void take_off_hold(Admission& admission, const Job& job, bool paused) {
+  JobSpecT spec;
+  job.spec().UnPackTo(&spec);
+  spec.awaits_release = false;
+  const Bytes packed = pack(spec);
+  admission.submit(
+      [&](auto& builder) { return command::CreateSaveJob(builder, job.id, embed(builder, packed.view()), paused); },
+      Text(job.action));
+}
+
 }  // namespace
 
 void pause_job(Admission& admission, const Job& job, bool paused) {
+  if (job.spec().awaits_release()) return take_off_hold(admission, job, paused);
   // A job can be backfilled while it is paused, and pausing it again is how to cancel that.
   if (job.paused == paused && (!paused || job.extras().backlog.empty())) return;
   admission.submit([&](auto& builder) { return command::CreatePauseJob(builder, job.id, paused); });

@@ -81,17 +81,19 @@ Admitted<> check_new_parents(const State& state, const Job& job, std::span<const
   return {};
 }
 
+bool has_new_script(const ActionT& action, const Action& before) {
+  return action.kind == ActionKind::script && (before.kind() != action.kind || before.language() != action.language ||
+                                               view(before.source()) != action.source);
+}
+
+}  // namespace
+
 JobDraft draft_of(const State& state, const Job& job) {
   JobDraft draft{.group = state.groups[job.spec().group()].name, .paused = job.paused, .cron = job.cron};
   job.spec().UnPackTo(&draft.spec);
   action_in(job.action).UnPackTo(&draft.action);
   for (const JobId parent : draft.spec.after) draft.after.emplace_back(state.jobs[parent].name());
   return draft;
-}
-
-bool has_new_script(const ActionT& action, const Action& before) {
-  return action.kind == ActionKind::script && (before.kind() != action.kind || before.language() != action.language ||
-                                               view(before.source()) != action.source);
 }
 
 Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft) {
@@ -104,7 +106,7 @@ Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft) {
   const Bytes action = pack(draft.action);
   const bool same_action = as_chars(action.view()) == as_chars(pack(before.action).view());
   if (same_action && same_parents && draft.spec == before.spec) {
-    pause_job(admission, job, draft.paused);
+    if (draft.paused != job.paused) pause_job(admission, job, draft.paused);
   } else {
     saver.save(job.id, draft, same_action ? Text(job.action) : Text::seal(action.view()),
                has_new_script(draft.action, action_in(job.action)));
@@ -112,11 +114,11 @@ Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft) {
   return {};
 }
 
-}  // namespace
-
 Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob> jobs) {
   const State& state = admission.state();
-  if (std::to_underlying(state.last_job) + jobs.size() > kJobIdMax) {
+  JobId last = state.last_job;
+  for (const NewJob& job : jobs) last = std::max(last, job.id);
+  if (std::to_underlying(last) + std::ranges::count(jobs, JobId::none, &NewJob::id) > std::int64_t{kJobIdMax}) {
     return conflict("", "this journal has used all of its {} job ids", kJobIdMax);
   }
   JobSaver saver(admission);
@@ -134,7 +136,9 @@ Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob>
   std::vector<JobId> ids(jobs.size());
   for (const std::size_t place : order) {
     NewJob& job = jobs[place];
-    ids[place] = next_id(state.last_job);
+    if (job.id == JobId::none) job.id = last = next_id(last);
+    RETICK_CHECK(state.jobs.find(job.id) == nullptr);
+    ids[place] = job.id;
     saver.save(ids[place], job.draft, job.action, job.draft.action.kind == ActionKind::script);
   }
   return ids;
@@ -156,7 +160,11 @@ Admitted<> roll_back_script(Admission& admission, const Job& job, std::int64_t v
   }
   JobDraft draft = draft_of(admission.state(), job);
   const Action& earlier = action_in(found->action);
+  const bool changes = draft.action.kind != ActionKind::script || draft.action.language != earlier.language() ||
+                       draft.action.source != view(earlier.source());
   draft.action.kind = ActionKind::script;
+  draft.action.remark = view(earlier.remark());
+  if (changes) stamp_script(draft.action, admission.now());
   draft.action.source = view(earlier.source());
   draft.action.language = earlier.language();
   draft.action.http = nullptr;

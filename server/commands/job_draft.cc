@@ -1,6 +1,7 @@
 #include "server/commands/job_draft.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/time_text.h"
 #include "schemas/flat.h"
@@ -71,6 +72,11 @@ Admitted<> check_whole(const JobDraft& draft) {
 
 }  // namespace
 
+void stamp_script(ActionT& action, Instant now) {
+  if (action.kind != ActionKind::script && action.kind != ActionKind::shell) return;
+  action.script_stamp_ms = std::max(to_ms(now), action.script_stamp_ms + 1);
+}
+
 Admitted<> apply_settings(JobDraft& draft, JobSettings settings, Instant now) {
   std::ranges::sort(settings, {}, &JobSetting::key);
   RETICK_TRY(check_at_most_one(settings, JobKey::Family::schedule, "schedule"));
@@ -78,11 +84,16 @@ Admitted<> apply_settings(JobDraft& draft, JobSettings settings, Instant now) {
 
   const JobSpecT before = draft.spec;
   const Language language_before = draft.action.language;
+  const std::string remark_before = draft.action.remark;
+  const auto script_before = std::tuple(draft.action.kind, language_before, draft.action.source);
   for (JobSetting& setting : settings) RETICK_TRY(setting.key->set(draft, setting, now));
 
   if (draft.action.kind != ActionKind::script) {
     RETICK_TRY(drop("language", draft.action.language, language_before, Language{}, "script"));
+    RETICK_TRY(drop("remark", draft.action.remark, remark_before, std::string(), "script"));
   }
+  if (script_before != std::tie(draft.action.kind, draft.action.language, draft.action.source))
+    stamp_script(draft.action, now);
   RETICK_TRY(drop_unused(draft, before));
   return check_whole(draft);
 }

@@ -14,9 +14,13 @@ using JobSettings = std::vector<JobSetting>;
 // settings change it, which is refused.
 Admitted<> apply_settings(JobDraft& draft, JobSettings settings, Instant now);
 
+// For an action whose script or command has changed.
+void stamp_script(ActionT& action, Instant now);
+
 struct NewJob {
   JobDraft draft;
   Text action;  // draft.action, sealed.
+  JobId id{};   // One that no job has had; none takes the next.
 };
 
 Admitted<NewJob> prepare_job(JobSettings settings, Instant now);

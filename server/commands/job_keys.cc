@@ -117,7 +117,7 @@ Admitted<> set_action(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
   ActionT& action = draft.action;
   if (setting.resets() && action.kind != kKind) return {};
   action.kind = kKind;
-  action.source.clear();
+  const std::string source_before = std::exchange(action.source, {});
   action.http = nullptr;
   if (setting.resets()) return {};
   if (kKind == ActionKind::http) {
@@ -125,12 +125,19 @@ Admitted<> set_action(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
     return complete_http_call(*action.http);
   }
   action.source = std::move(text_of(setting));
+  if (action.source != source_before) action.remark.clear();
   return check_source(kKind, setting.key->name, action.source);
 }
 
 Admitted<> set_param(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
   draft.action.param = setting.resets() ? std::string() : std::move(text_of(setting));
   return check_argument("param", draft.action.param);
+}
+
+template <auto kMember>
+Admitted<> set_note(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
+  draft.action.*kMember = setting.resets() ? std::string() : std::move(text_of(setting));
+  return check_size(setting.key->name, draft.action.*kMember, kNoteSizeMax);
 }
 
 Admitted<> set_after(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
@@ -166,7 +173,13 @@ Admitted<> set_retry_lost(JobDraft& draft, JobSetting& setting, Instant /*now*/)
 }
 Admitted<> set_paused(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
   draft.paused = is_on(setting);
+  draft.spec.awaits_release = false;
   return {};
+}
+Admitted<> set_awaits_release(JobDraft& draft, JobSetting& setting, Instant /*now*/) {
+  draft.spec.awaits_release = is_on(setting);
+  return draft.spec.awaits_release && !draft.paused ? invalid("awaits_release", "can be set only together with paused")
+                                                    : Admitted<>();
 }
 
 using Type = JobKey::Type;
@@ -195,7 +208,11 @@ constexpr std::array kKeys{
     JobKey{"script", Type::text, set_action<ActionKind::script>, Family::action},
     JobKey{"http", Type::http, set_action<ActionKind::http>, Family::action},
     JobKey{"language", Type::text, set_language},
+    JobKey{"remark", Type::text, set_note<&ActionT::remark>},
     JobKey{"param", Type::text, set_param},
+    JobKey{"description", Type::text, set_note<&ActionT::description>},
+    JobKey{"owner", Type::text, set_note<&ActionT::owner>},
+    JobKey{"alarm_email", Type::text, set_note<&ActionT::alarm_email>},
     JobKey{"route", Type::text, set_choice<&Spec::route, EnumNamesRoute>},
     JobKey{"shards", Type::number, set_number<&Spec::shards, 0, kShardsMax>},
     JobKey{"overlap", Type::text, set_choice<&Spec::overlap, EnumNamesOverlap>},
@@ -207,7 +224,9 @@ constexpr std::array kKeys{
     JobKey{"retry_backoff", Type::text, set_choice<&Spec::retry_backoff, EnumNamesBackoff>},
     JobKey{"retry_delay_max", Type::duration, set_duration<&Spec::retry_delay_max_ms>},
     JobKey{"retry_lost", Type::flag, set_retry_lost},
+    JobKey{"pause_scope", Type::text, set_choice<&Spec::pause_scope, EnumNamesPauseScope>},
     JobKey{"paused", Type::flag, set_paused},
+    JobKey{"awaits_release", Type::flag, set_awaits_release},
 };
 
 }  // namespace

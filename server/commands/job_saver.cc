@@ -25,6 +25,19 @@ auto timing(const JobSpecT& spec) {
   return std::tie(spec.schedule, spec.cron, spec.period_ms, spec.anchor_ms, spec.start_ms, spec.end_ms, spec.calendar);
 }
 
+Admitted<> check_can_run(const Group& group, const ActionT& action) {
+  if (group.xxl && action.kind == ActionKind::http) {
+    return invalid("http", "the XXL-JOB executors of group {} cannot make it; use a group of retick's own",
+                   quote(group.name));
+  }
+  const bool is_glue_only = action.language == Language::groovy || action.language == Language::python2;
+  if (!group.xxl && action.kind == ActionKind::script && is_glue_only) {
+    return invalid("language", "only XXL-JOB executors run {}, and group {} is not theirs",
+                   EnumNameLanguage(action.language), quote(group.name));
+  }
+  return {};
+}
+
 }  // namespace
 
 Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
@@ -38,6 +51,7 @@ Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
     return invalid("group", "there is no group named {0}; add it with: retick group add {0}", quote(draft.group));
   }
   spec.group = group->id;
+  RETICK_TRY(check_can_run(*group, draft.action));
 
   const Calendar* calendar = nullptr;
   if (!spec.calendar.empty()) {
@@ -50,6 +64,8 @@ Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
   set_anchor(draft, before, admission_.now());
   // A job whose last slot has passed can still be edited in other ways.
   if (spec.schedule == ScheduleKind::none || (before != nullptr && timing(*before) == timing(spec))) return {};
+  // XXL-JOB's users give a stopped job a time that never comes, to say that it runs only by hand.
+  if (group->xxl && draft.paused) return {};
   return check_fires(draft, *zone, calendar);
 }
 

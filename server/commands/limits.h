@@ -10,6 +10,7 @@
 namespace retick {
 
 inline constexpr std::size_t kNameSizeMax = 200;
+inline constexpr std::size_t kNoteSizeMax = 4 << 10;       // A description, an owner, a remark or a title.
 inline constexpr std::size_t kArgumentSizeMax = 64 << 10;  // A parameter or a shell command.
 inline constexpr std::size_t kScriptSizeMax = 1 << 20;
 inline constexpr std::size_t kHttpBodySizeMax = 1 << 20;
@@ -21,6 +22,7 @@ inline constexpr int kShardsMax = 10'000;
 inline constexpr int kQueueDepthMax = 10'000;
 inline constexpr int kMisfireLimitMax = 10'000;
 inline constexpr std::size_t kParentsMax = 100;
+inline constexpr std::size_t kAddressesMax = 10'000;  // Typed, in one group.
 inline constexpr std::uint64_t kBackfillSlotsMax = 100'000;
 inline constexpr std::size_t kCalendarDaysMax = 50'000;  // In each of its two lists.
 inline constexpr std::uint64_t kJobIdMax = (1U << 31U) - 1;

@@ -44,6 +44,8 @@ std::expected<const Group*, Rejection> check_hello(const State& state, const wir
   if (group == nullptr)
     return reject(fmt::format("there is no group '{0}'; `retick group add {0}` adds it", group_name));
 
+  if (group->xxl) return reject(fmt::format("the group '{}' is for XXL-JOB executors; use another", group_name));
+
   const Executor* known = state.find_executor(group->id, name);
   if (known == nullptr && state.executors.size() >= kExecutorsMax) {
     return reject(fmt::format("the server already knows {} executors; use names that last", kExecutorsMax), true);
@@ -72,8 +74,7 @@ void reconcile(Scheduler& scheduler, const Executor& executor, const wire::Hello
 
 bool is_unwanted(const State& state, const DispatchOrder& order) {
   const Run* run = state.runs.find(order.run);
-  return run != nullptr &&
-         rules::is_cancelled_by(rules::held_by(state, state.jobs[run->job]), *run, state.triggers[run->trigger]);
+  return run != nullptr && rules::cancelled_by(state, *run) != Reason::none;
 }
 
 void report_unsent(Scheduler& scheduler, const DispatchOrder& order, Reason finding) {

@@ -18,13 +18,15 @@ Outcome<> list_executors(const Arguments& arguments) {
             text_at(executor, "active") + '/' + text_at(executor, "capacity"),
             time_at(executor, "last_seen", zone),
             text_at(executor, "peer"),
-            text_at(executor, "version")};
+            text_at(executor, "version"),
+            text_at(executor, "trouble")};
   };
   const std::string hint = executor_hint(arguments, arguments.text("group", "default"));
-  return print_list(arguments, api_pages(client, "executors", {{"group", arguments.text("group")}}),
-                    {{"NAME", "GROUP", "STATE", "ACTIVE", fmt::format("LAST SEEN ({})", zone), "PEER", "VERSION"},
-                     row,
-                     "There are no executors. Start one with: " + hint});
+  return print_list(
+      arguments, api_pages(client, "executors", {{"group", arguments.text("group")}}),
+      {{"NAME", "GROUP", "STATE", "ACTIVE", fmt::format("LAST SEEN ({})", zone), "PEER", "VERSION", "TROUBLE"},
+       row,
+       "There are no executors. Start one with: " + hint});
 }
 
 Outcome<Object> order(const Arguments& arguments, std::string_view verb) {

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "tools/cli/client/listing.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/shared.h"
@@ -9,9 +11,52 @@ constexpr Option kGroupArgument{.name = "NAME", .help = "The group", .required =
 
 std::string group_path(const Arguments& arguments) { return api_path({"groups", arguments.text("NAME")}); }
 
+constexpr std::array kGroupOptions{
+    kGroupArgument,
+    Option{"xxl", "", "It is for XXL-JOB executors", Type::flag},
+    Option{"app", "APPNAME", "With xxl: the name that they register under (default: the group's)"},
+    Option{"title", "TEXT", "With xxl: its title in XXL-JOB's admin API"},
+    Option{.name = "address",
+           .value = "URL",
+           .help = "With xxl: an executor, in place of those that register; repeatable; '' for none",
+           .type = Type::list,
+           .field = "addresses"},
+};
+
+Object group_body(const Arguments& arguments) {
+  Object body;
+  if (arguments.flag("xxl")) body["xxl"] = true;
+  for (const std::string_view key : {"app", "title"}) {
+    if (arguments.has(key)) body[key] = arguments.text(key);
+  }
+  if (arguments.has("address")) {
+    json::array& addresses = body["addresses"].emplace_array();
+    for (const std::string& address : arguments.list("address")) {
+      if (!address.empty()) addresses.emplace_back(address);
+    }
+  }
+  return body;
+}
+
+std::string xxl_hint(const Object& group) {
+  return fmt::format(
+      "Give its executors the appname {}, and the server's --xxl-token or one from: retick group token {}",
+      text_at(group, "app"), text_at(group, "name"));
+}
+
+Outcome<> edit_group(const Arguments& arguments) {
+  const Object body = group_body(arguments);
+  if (body.empty()) return misuse("", "nothing to change; give --xxl, --app, --title or --address");
+  RETICK_LET(group, call_once(arguments, "PATCH", group_path(arguments), body));
+  return confirm(arguments, group, fmt::format("Saved group {}. {}", arguments.text("NAME"), xxl_hint(group)));
+}
+
 Outcome<> add_group(const Arguments& arguments) {
   const std::string name = arguments.text("NAME");
-  RETICK_LET(group, call_once(arguments, "POST", api_path({"groups"}), {{"name", name}}));
+  Object body = group_body(arguments);
+  body["name"] = name;
+  RETICK_LET(group, call_once(arguments, "POST", api_path({"groups"}), body));
+  if (flag_at(group, "xxl")) return confirm(arguments, group, fmt::format("Added group {}. {}", name, xxl_hint(group)));
   return confirm(
       arguments, group,
       fmt::format("Added group {}. Start an executor for it with: {}", name, executor_hint(arguments, name)));
@@ -20,11 +65,11 @@ Outcome<> add_group(const Arguments& arguments) {
 Outcome<> list_groups(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   const auto row = [](const Object& group) -> Row {
-    return {text_at(group, "name"), flag_at(group, "paused") ? "paused" : "active", text_at(group, "jobs"),
-            text_at(group, "executors")};
+    return {text_at(group, "name"), flag_at(group, "xxl") ? "xxl-job" : "retick",
+            flag_at(group, "paused") ? "paused" : "active", text_at(group, "jobs"), text_at(group, "executors")};
   };
   return print_list(arguments, api_pages(client, "groups"),
-                    {{"NAME", "STATE", "JOBS", "EXECUTORS"}, row, "There are no groups."});
+                    {{"NAME", "KIND", "STATE", "JOBS", "EXECUTORS"}, row, "There are no groups."});
 }
 
 Outcome<> show_group(const Arguments& arguments) {
@@ -69,7 +114,17 @@ Command group_command() {
           "retick group add billing\n"
           "RETICK_TOKEN=$(retick group token billing) retick executor --group billing",
       .commands = {
-          on_group("add", "Add a group", "retick group add billing", add_group),
+          {.name = "add",
+           .summary = "Add a group",
+           .examples = "retick group add billing\nretick group add reports --xxl --address http://10.0.0.5:9999/",
+           .options = {kGroupOptions.begin(), kGroupOptions.end()},
+           .run = add_group},
+          {.name = "edit",
+           .summary = "Change a group of XXL-JOB executors, or make it one",
+           .details = "Making it one revokes the tokens that it had.",
+           .examples = "retick group edit billing --xxl",
+           .options = {kGroupOptions.begin(), kGroupOptions.end()},
+           .run = edit_group},
           {.name = "list",
            .summary = "List the groups",
            .examples = "retick group list",

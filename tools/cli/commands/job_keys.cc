@@ -34,6 +34,7 @@ constexpr std::array kKeys{
     Option{"after", "JOB", "Run when this job has succeeded; repeatable", Type::list},
     Option{"after-mode", "MODE", "With several: any (default) or all"},
     Option{"paused", "", "Do not fire until resumed", Type::flag},
+    Option{"pause-scope", "SCOPE", "What a pause stops: all (default), or only the schedule"},
 
     Option{.name = "shell",
            .value = "COMMAND",
@@ -42,7 +43,10 @@ constexpr std::array kKeys{
     Option{"script", "TEXT", "A script, kept with its earlier versions"},
     Option{
         .name = "script-file", .value = "FILE", .help = "The same from a file; - is standard input", .field = "script"},
-    Option{"language", "NAME", "shell, python, node, php or powershell (default: by the file's extension, or shell)"},
+    Option{"language", "NAME",
+           "shell, python, node, php, powershell; on XXL-JOB also groovy, python2 (default: by the file's extension, "
+           "or shell)"},
+    Option{"remark", "TEXT", "A note on this version of the script"},
     Option{.name = "http-method", .value = "METHOD", .help = "Such as POST", .field = "http.method"},
     Option{.name = "http-header",
            .value = "'NAME: VALUE'",
@@ -81,6 +85,10 @@ constexpr std::array kKeys{
     Option{"retry-backoff", "KIND", "fixed (default) or exponential"},
     Option{"retry-delay-max", "DURATION", "Where exponential waits stop growing (default 1h)"},
     Option{"retry-lost", "", "Also retry a lost run, which may still be working", Type::flag},
+
+    Option{.name = "description", .value = "TEXT", .help = "What the job is for", .heading = "Notes"},
+    Option{"owner", "TEXT", "Who answers for it"},
+    Option{"alarm-email", "TEXT", "XXL-JOB's list of addresses; it is kept, and nothing is sent to it"},
 };
 
 Outcome<json::value> checked_text(std::string_view option, std::string_view text) {
@@ -158,8 +166,12 @@ Outcome<const Option*> key_to_unset(const Arguments& arguments, std::string name
 
 // Empty if the name does not say.
 std::string_view language_of(std::string_view file) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kExtensions{
-      {{".sh", "shell"}, {".py", "python"}, {".js", "node"}, {".php", "php"}, {".ps1", "powershell"}}};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kExtensions{{{".sh", "shell"},
+                                                                                      {".py", "python"},
+                                                                                      {".js", "node"},
+                                                                                      {".php", "php"},
+                                                                                      {".ps1", "powershell"},
+                                                                                      {".groovy", "groovy"}}};
   for (const auto& [extension, language] : kExtensions) {
     if (boost::iends_with(file, extension)) return language;
   }

@@ -25,11 +25,15 @@ Outcome<> versions(const Arguments& arguments) {
   RETICK_LET(job, client.get(api_path({"jobs", arguments.text("NAME")})));
   const std::string zone = text_at(job, "zone");
   const auto row = [&](const Object& script) -> Row {
-    return {text_at(script, "version"), time_at(script, "saved", zone), text_at(script, "account"),
-            text_at(script, "language"), std::to_string(text_at(script, "script").size())};
+    return {text_at(script, "version"),
+            time_at(script, "saved", zone),
+            text_at(script, "account"),
+            text_at(script, "language"),
+            std::to_string(text_at(script, "script").size()),
+            text_at(script, "remark")};
   };
   return print_list(arguments, script_pages(client, arguments),
-                    {.headings = {"VERSION", fmt::format("SAVED ({})", zone), "ACCOUNT", "LANGUAGE", "BYTES"},
+                    {.headings = {"VERSION", fmt::format("SAVED ({})", zone), "ACCOUNT", "LANGUAGE", "BYTES", "REMARK"},
                      .row = row,
                      .if_empty = "This job has never had a script."});
 }
