@@ -37,12 +37,21 @@ TEST_F(HttpTest, DecodesTheRequest) {
 }
 
 TEST_F(HttpTest, AcceptsEachFormOfTarget) {
-  for (const auto& [target, path] : std::vector<std::pair<std::string, Texts>>{
-           {"/", {}}, {"/?", {}}, {"//a", {"", "a"}}, {"/a/../b", {"a", "..", "b"}}, {"http://test/a?b", {"a"}}}) {
+  for (const auto& [target, path] : std::vector<std::pair<std::string, Texts>>{{"/", {}},
+                                                                               {"/?", {}},
+                                                                               {"//a", {"", "a"}},
+                                                                               {"//", {"", ""}},
+                                                                               {"/a/", {"a", ""}},
+                                                                               {"/é+[1]", {"é+[1]"}},
+                                                                               {"http://test", {}},
+                                                                               {"/a/../b", {"a", "..", "b"}},
+                                                                               {"http://test/a?b", {"a"}}}) {
     ASSERT_EQ(ask(get(target)).status, 200) << target;
     EXPECT_EQ(requests_.back().path, path) << target;
   }
-  for (const char* target : {"/%zz", "/?a=%", "/é", "*", "a:b", "/a#b"})
+  ASSERT_EQ(ask(get("//api/callback?ids[]=3&名={值|?/}")).status, 200);
+  EXPECT_EQ(requests_.back().query, (Pairs{{"ids[]", "3"}, {"名", "{值|?/}"}}));
+  for (const char* target : {"/%zz", "/?a=%", "http://", "ftp://test/a", "*", "a:b", "/a#b"})
     EXPECT_EQ(ask(get(target)).status, 400) << target;
 }
 

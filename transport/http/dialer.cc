@@ -1,6 +1,5 @@
 #include "transport/http/dialer.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -8,6 +7,7 @@
 #include "base/utf8.h"
 #include "transport/executor_endpoint.h"
 #include "transport/http/parser.h"
+#include "transport/http/wire.h"
 #include "transport/tcp.h"
 #include "transport/tcp_link.h"
 #include "transport/timer.h"
@@ -108,7 +108,7 @@ class UpgradeDialer final : public Dialer, private Stream::Handler {
 
 Result<std::unique_ptr<Dialer>> make_dialer(Loop& loop, const ServerUrl& server, std::string_view token,
                                             Millis timeout) {
-  if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+  if (!is_visible_ascii(token)) {
     return fail("the token holds a space, a line break or a character outside ASCII; copy it again without them");
   }
   return std::make_unique<UpgradeDialer>(loop, server, token, timeout);

@@ -1,11 +1,14 @@
 #include "transport/http/wire.h"
 
-#include <boost/url/parse.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <fmt/chrono.h>
 
 #include <algorithm>
 #include <ctime>
 #include <iterator>
+#include <utility>
+
+#include "transport/http/form.h"
 
 namespace retick::http {
 namespace {
@@ -25,23 +28,62 @@ const std::string& date_text() {
 void append_header(std::string& head, std::string_view name, std::string_view value) {
   const auto start = std::ssize(head);
   head.append(name).append(": ").append(value);
-  std::replace_if(head.begin() + start, head.end(), [](unsigned char c) { return c < 0x20 || c == 0x7F; }, ' ');
+  std::replace_if(head.begin() + start, head.end(), is_control, ' ');
   head.append("\r\n");
+}
+
+Result<std::string> unescape(std::string_view text, bool plus_is_space) {
+  const auto escaped = urls::make_pct_string_view(text);
+  if (!escaped) return fail("a % is not followed by two hexadecimal digits; write a percent sign as %25");
+  urls::encoding_opts options;
+  options.space_as_plus = plus_is_space;
+  return escaped->decode(options);
 }
 
 }  // namespace
 
+std::string_view take_until(std::string_view& text, std::string_view separator) {
+  const std::string_view before = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(before.size() + separator.size(), text.size()));
+  return before;
+}
+
+Result<> check_room(const Pairs& fields) {
+  if (fields.size() >= kFormFieldsMax) return fail("there are more fields than the limit of {}", kFormFieldsMax);
+  return {};
+}
+
+Result<Pairs> decode_pairs(std::string_view text) {
+  Pairs pairs;
+  while (!text.empty()) {
+    std::string_view pair = take_until(text, "&");
+    if (pair.empty()) continue;
+    RETICK_TRY(check_room(pairs));
+    RETICK_LET(name, unescape(take_until(pair, "="), /*plus_is_space=*/true));
+    RETICK_LET(value, unescape(pair, /*plus_is_space=*/true));
+    pairs.emplace_back(std::move(name), std::move(value));
+  }
+  return pairs;
+}
+
 Result<> decode_target(std::string_view target, Request& request) {
-  const auto url = target.starts_with('/') ? urls::parse_origin_form(target) : urls::parse_absolute_uri(target);
-  if (!url || (url->has_scheme() && !url->has_authority())) {
-    return fail("the request target is not a valid /path?query; percent-encode what is not a letter or digit");
+  if (target.contains('#')) return fail("the request target holds a #; write it as %23");
+  std::string_view path = take_until(target, "?");
+  if (!path.starts_with('/')) {
+    const std::string_view scheme = take_until(path, "://");
+    if (path.empty() || (!same_token(scheme, "http") && !same_token(scheme, "https"))) {
+      return fail("the request target is not a valid /path?query");
+    }
   }
-  for (const urls::pct_string_view segment : url->encoded_segments()) request.path.push_back(segment.decode());
-  urls::encoding_opts form;
-  form.space_as_plus = true;
-  for (const urls::param_pct_view pair : url->encoded_params()) {
-    if (!pair.key.empty() || pair.has_value) request.query.emplace_back(pair.key.decode(form), pair.value.decode(form));
+  take_until(path, "/");
+  const bool ends_with_slash = path.ends_with('/');
+  while (!path.empty()) {
+    RETICK_LET(segment, unescape(take_until(path, "/"), /*plus_is_space=*/false));
+    request.path.push_back(std::move(segment));
   }
+  if (ends_with_slash) request.path.emplace_back();
+  RETICK_LET(query, decode_pairs(target));
+  request.query = std::move(query);
   return {};
 }
 
