@@ -21,6 +21,8 @@ struct Address {
 // as 0.0.0.0 or [::].
 Result<Address> parse_address(std::string_view text);
 
+constexpr std::uint16_t default_port(bool tls) { return tls ? 443 : 80; }
+
 struct ServerUrl {
   Address address;
   std::string path_prefix;  // For a server behind a proxy. Still encoded; empty, or "/a/b" with no slash at the end.

@@ -26,9 +26,11 @@ TEST(Address, ParsesEachForm) {
 }
 
 TEST(Address, NeverTakesANameForTheIpAddressThatItStartsWith) {
-  const Address whole{"10.1.2.3.example.test", 81};
-  EXPECT_EQ(parse_address(whole.text()).value_or(whole), whole);
-  EXPECT_EQ(parse_server_url("http://" + whole.text()).value_or(ServerUrl{whole}).address, whole);
+  for (const char* host : {"10.1.2.3.example.test", "10.1.2.3-a.pod", "10.1.2.3456", "10.1.2.3"}) {
+    const Address whole{host, 81};
+    EXPECT_EQ(parse_address(whole.text()).value(), whole);
+    EXPECT_EQ(parse_server_url("http://" + whole.text()).value().address, whole);
+  }
 }
 
 TEST(Address, SaysWhatIsWrong) {
@@ -46,6 +48,15 @@ TEST(ServerUrl, ParsesHostPortAndPrefix) {
   EXPECT_EQ(parse_server_url("http://example.test").value(), (ServerUrl{{"example.test", 80}, ""}));
   EXPECT_EQ(parse_server_url("HTTP://[::1]:81/").value(), (ServerUrl{{"::1", 81}, ""}));
   EXPECT_EQ(parse_server_url("http://127.0.0.1:81/a%20b/c/").value().text(), "http://127.0.0.1:81/a%20b/c");
+}
+
+TEST(ServerUrl, ABaseUrlMayBeHttps) {
+  EXPECT_EQ(parse_base_url("https://app_web_1/php-job//").value(), (ServerUrl{{"app_web_1", 443}, "/php-job", true}));
+  EXPECT_EQ(parse_base_url("https://[::1]:9999").value().text(), "https://[::1]:9999");
+  for (const char* text : {"https://1:2@host", "https://host?a", "https://host/#a", "https://a%2Fb", "https://[v1.a]",
+                           "https://host:81x", "https://host/a b", "https://host/\r\n"}) {
+    EXPECT_FALSE(parse_base_url(text)) << text;
+  }
 }
 
 TEST(ServerUrl, SaysWhatIsWrongWithoutRepeatingAPassword) {
