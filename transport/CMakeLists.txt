@@ -1,1 +1,1 @@
-retick_library(transport PUBLIC retick::schemas PRIVATE PkgConfig::uv Boost::json Boost::url)
+retick_library(transport PUBLIC retick::schemas PRIVATE PkgConfig::uv Boost::json Boost::url OpenSSL::SSL)

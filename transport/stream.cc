@@ -1,5 +1,6 @@
 #include "transport/stream.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include "base/result.h"
 #include "transport/cell.h"
 #include "transport/timer.h"
+#include "transport/tls/session.h"
 
 namespace retick {
 namespace {
@@ -30,10 +32,15 @@ struct Stream::Socket : Cell<Socket, uv_tcp_t> {
   bool attended() { return handler != nullptr && !abandoned(); }
   bool delivering() { return attended() && !paused && !closing; }
 
-  void shut_down(int how) {
-    int fd = -1;
-    if (uv_fileno(handle(), &fd) == 0) shutdown(fd, how);
+  bool failed() const { return !error.empty(); }
+
+  int fd() {
+    int number = -1;
+    uv_fileno(handle(), &number);
+    return number;
   }
+
+  void shut_down(int how) { shutdown(fd(), how); }
 
   // Brings reading in line with the flags, and has the consequences reported from the loop.
   void reconsider() {
@@ -55,12 +62,33 @@ struct Stream::Socket : Cell<Socket, uv_tcp_t> {
     Socket& self = of(socket);
     if (size > 0) {
       self.filled_buffer = std::cmp_equal(size, buffer->len);
-      self.offer({buffer->base, static_cast<std::size_t>(size)});
+      const std::string_view bytes(buffer->base, static_cast<std::size_t>(size));
+      self.session ? self.decrypt(bytes) : self.offer(bytes);
     } else if (size < 0 && size != UV_ENOBUFS) {
       self.input_over = true;
-      if (size != UV_EOF) self.break_off(static_cast<int>(size));
+      if (size != UV_EOF) self.break_off(uv_strerror(static_cast<int>(size)));
       self.settle();
     }
+  }
+
+  void decrypt(std::string_view wire) {
+    using Stage = tls::Session::Stage;
+    thread_local std::string plain;
+    plain.clear();
+    const bool in_handshake = session->stage() == Stage::kHandshake;
+    const Result<> decrypted = session->decrypt(wire, plain);
+    transmit(session->output(), {});
+    if (!decrypted) {
+      error.clear();  // That the peer could not be told matters less than what there was to tell.
+      break_off(decrypted.error().message);
+    }
+    if (!decrypted || session->stage() == Stage::kEnded) {
+      input_over = true;
+      reconsider();
+    } else if (in_handshake && session->stage() == Stage::kOpen && attended()) {
+      handler->on_secured();
+    }
+    if (!plain.empty()) offer(plain);
   }
 
   std::size_t deliver(std::string_view bytes) {
@@ -91,7 +119,7 @@ struct Stream::Socket : Cell<Socket, uv_tcp_t> {
     offer({});
     if (!attended()) return;
     // What arrived before a failure is still worth reading: it may be the peer's reason for leaving.
-    if (error != 0 && (input_over || !delivering())) return finish(uv_strerror(error));
+    if (failed() && (input_over || !delivering())) return finish(error);
     if (closing && writing.empty()) {
       if (input_over) return finish("the connection was closed");
       shut_down(SHUT_WR);
@@ -107,20 +135,28 @@ struct Stream::Socket : Cell<Socket, uv_tcp_t> {
     std::exchange(handler, nullptr)->on_closed(reason);
   }
 
-  void break_off(int cause) {
-    if (error == 0) error = cause;
+  void break_off(std::string_view cause) {
+    if (!failed()) error = cause;
     release(queued);
     shut_down(SHUT_RDWR);  // Reading now ends too, after what has already arrived.
     soon.arm(Millis{0});
   }
 
   void send(std::string_view first, std::string_view second) {
-    if (closing || error != 0) return;
+    if (!session) return transmit(first, second);
+    if (closing || failed()) return;
+    if (const Result<> encrypted = session->encrypt(first, second); !encrypted)
+      return break_off(encrypted.error().message);
+    transmit(session->output(), {});
+  }
+
+  void transmit(std::string_view first, std::string_view second) {
+    if (closing || failed() || (first.empty() && second.empty())) return;
     std::size_t sent = 0;
     if (writing.empty()) {
       const std::array parts{to_buffer(first), to_buffer(second)};
       const int result = uv_try_write(stream(), parts.data(), second.empty() ? 1 : 2);
-      if (result < 0 && result != UV_EAGAIN) return break_off(result);
+      if (result < 0 && result != UV_EAGAIN) return break_off(uv_strerror(result));
       sent = static_cast<std::size_t>(std::max(result, 0));
       if (sent == first.size() + second.size()) return;
     }
@@ -134,7 +170,7 @@ struct Stream::Socket : Cell<Socket, uv_tcp_t> {
     const uv_buf_t buffer = to_buffer(writing);
     if (const int result = uv_write(&write, stream(), &buffer, 1, on_written); result < 0) {
       release(writing);
-      break_off(result);
+      break_off(uv_strerror(result));
     }
   }
 
@@ -142,17 +178,18 @@ struct Stream::Socket : Cell<Socket, uv_tcp_t> {
     Socket& self = of(request->handle);
     release(self.writing);
     if (self.abandoned()) return;
-    if (status < 0) return self.break_off(status);
+    if (status < 0) return self.break_off(uv_strerror(status));
     if (!self.queued.empty()) return self.write_queued();
     if (self.closing) return self.settle();
-    if (self.attended() && self.error == 0) self.handler->on_drained();
+    if (self.attended() && !self.failed()) self.handler->on_drained();
   }
 
   Handler* handler = nullptr;
   std::string peer;
   Timer soon;
   Timer close_deadline;
-  int error = 0;  // The first that libuv reported.
+  std::unique_ptr<tls::Session> session;
+  std::string error;  // The first.
   bool closing = false;
 
   std::string held;  // Input that the Handler left, after the first `held_consumed` bytes.
@@ -174,6 +211,12 @@ uv_tcp_s* Stream::uv() { return &handle_.as<Socket>().uv; }
 void Stream::connected(std::string peer) {
   uv_tcp_nodelay(uv(), 1);
   handle_.as<Socket>().peer = std::move(peer);
+}
+
+void Stream::secure(std::unique_ptr<tls::Session> session) {
+  auto& socket = handle_.as<Socket>();
+  socket.session = std::move(session);
+  socket.decrypt({});
 }
 
 void Stream::attach(Handler& handler) {
@@ -210,6 +253,17 @@ void Stream::close(Millis patience) {
   if (std::exchange(socket.closing, true)) return;
   socket.close_deadline.arm(patience);
   socket.reconsider();
+}
+
+bool Stream::ended() const {
+  const auto& socket = handle_.as<Socket>();
+  return socket.input_over || socket.failed();
+}
+
+bool Stream::readable() const {
+  // Not recv(): that would take a reset's error from the socket, and leave what looks like an orderly close.
+  pollfd socket{.fd = handle_.as<Socket>().fd(), .events = POLLIN};
+  return ended() || poll(&socket, 1, 0) != 0;
 }
 
 const std::string& Stream::peer() const { return handle_.as<Socket>().peer; }

@@ -1,10 +1,11 @@
-// A TCP connection as two streams of bytes. HTTP and frames both sit on it, and see nothing of the socket.
+// A TCP connection as two streams of bytes. HTTP and frames both sit on it, and see nothing of the socket or of TLS.
 //
 // A connection is read once a turn, into a buffer that the thread shares. It holds memory of its own only for bytes
 // that its Handler has not consumed and bytes that the network has not taken.
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@
 struct uv_tcp_s;
 
 namespace retick {
+namespace tls {
+class Session;
+}
 
 // Destroying a Stream closes its socket at once. It may be moved or destroyed inside its Handler's calls.
 class Stream {
@@ -34,6 +38,8 @@ class Stream {
     virtual void on_drained() = 0;
     // The last call: the connection failed, or close() has finished.
     virtual void on_closed(std::string_view reason) = 0;
+    // The TLS handshake is over, and the Stream may be sent to.
+    virtual void on_secured() {}
 
    protected:
     ~Handler() = default;
@@ -57,6 +63,11 @@ class Stream {
   // input unread would reset the connection, and could destroy our last words on their way.
   void close(Millis patience);
 
+  // Whether the Stream knows that nothing more will arrive. The Handler may have yet to hear it.
+  bool ended() const;
+  // Whether it has ended, or the socket holds bytes or a close that the loop has not read. Costs a system call.
+  bool readable() const;
+
   const std::string& peer() const;
 
  private:
@@ -67,6 +78,8 @@ class Stream {
   explicit Stream(Loop& loop);
   uv_tcp_s* uv();
   void connected(std::string peer);
+  // From now on all bytes pass through `session`. Call it before anything is read.
+  void secure(std::unique_ptr<tls::Session> session);
 
   Handle handle_;
 };

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "transport/cell.h"
 #include "transport/timer.h"
+#include "transport/tls/context.h"
 
 namespace retick {
 namespace {
@@ -22,6 +23,11 @@ int resolve(Loop& loop, uv_getaddrinfo_t& request, const Address& address, uv_ge
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   const std::string port = std::to_string(address.port);
   return uv_getaddrinfo(loop.uv(), &request, callback, address.host.c_str(), port.c_str(), &hints);
+}
+
+bool is_ip_address(const std::string& host) {
+  in6_addr room{};
+  return uv_inet_pton(AF_INET, host.c_str(), &room) == 0 || uv_inet_pton(AF_INET6, host.c_str(), &room) == 0;
 }
 
 // `end` is uv_tcp_getsockname or uv_tcp_getpeername. A connection that was already reset has no peer.
@@ -80,14 +86,25 @@ Result<Listener> Listener::open(Loop& loop, const Address& address, OnAccept on_
   return fail("cannot listen on {}: {}", address.text(), uv_strerror(result));
 }
 
-class Dial::Attempt {
+class Dial::Attempt final : private Stream::Handler {
  public:
-  Attempt(Loop& loop, const Address& address, Millis timeout, Done done)
+  Attempt(Loop& loop, const Address& address, Millis timeout, Done done, const tls::Context* tls)
       : loop_(loop),
-        name_(address.text()),
+        address_(address),
+        tls_(tls),
         deadline_(system_clock().steady() + timeout),
         done_(std::move(done)),
-        timer_(loop, [this] { try_next(); }) {
+        timer_(loop, [this] { on_timer(); }) {
+    if (is_ip_address(address.host)) {
+      // This cannot block, and must not queue for the resolver's threads behind names that do.
+      uv_getaddrinfo_t request{};
+      const int result = resolve(loop, request, address, nullptr);
+      resolved_.reset(result == 0 ? request.addrinfo : nullptr);
+      next_ = resolved_.get();
+      error_ = result;
+      timer_.arm(Millis{0});
+      return;
+    }
     auto lookup = std::make_unique<uv_getaddrinfo_t>(uv_getaddrinfo_t{.data = this});
     if (const int result = resolve(loop, *lookup, address, on_resolved); result < 0) {
       give_up_on_address(result);
@@ -118,7 +135,32 @@ class Dial::Attempt {
     auto* self = static_cast<Attempt*>(request->data);
     if (status < 0) return self->give_up_on_address(status);
     self->stream_.connected(address_of(self->stream_.uv(), uv_tcp_getpeername).text());
-    self->finish(std::move(self->stream_));
+    self->tls_ == nullptr ? self->finish(std::move(self->stream_)) : self->shake_hands();
+  }
+
+  void shake_hands() {
+    shaking_hands_ = true;
+    timer_.arm(std::chrono::ceil<Millis>(deadline_ - system_clock().steady()));
+    stream_.attach(*this);
+    stream_.secure(tls_->connect(address_.host));
+  }
+
+  void on_secured() override {
+    stream_.detach();
+    finish(std::move(stream_));
+  }
+
+  std::size_t on_bytes(ByteView /*bytes*/) override { return 0; }
+  void on_eof() override { give_up("it closed the connection during the TLS handshake; does it speak TLS?"); }
+  void on_drained() override {}
+  void on_closed(std::string_view reason) override { give_up(reason); }
+
+  void on_timer() { shaking_hands_ ? give_up("the TLS handshake timed out; does it speak TLS?") : try_next(); }
+
+  void give_up(std::string_view cause) {
+    auto failure = fail("cannot connect to {}: {}", address_.text(), cause);
+    stream_ = Stream();
+    finish(std::move(failure));
   }
 
   void abandon_lookup() {
@@ -135,7 +177,7 @@ class Dial::Attempt {
   void try_next() {
     abandon_lookup();
     stream_ = Stream();
-    if (next_ == nullptr) return finish(fail("cannot connect to {}: {}", name_, uv_strerror(error_)));
+    if (next_ == nullptr) return give_up(uv_strerror(error_));
 
     int addresses_left = 0;
     for (const addrinfo* entry = next_; entry != nullptr; entry = entry->ai_next) ++addresses_left;
@@ -156,19 +198,21 @@ class Dial::Attempt {
   }
 
   Loop& loop_;
-  const std::string name_;
+  const Address address_;
+  const tls::Context* const tls_;
   const Micros deadline_;
   Done done_;
-  Timer timer_;                         // Ends the wait for the name, or for the current address.
+  Timer timer_;                         // Ends the wait for the name, for the current address, or for the handshake.
   uv_getaddrinfo_t* lookup_ = nullptr;  // Its callback frees it.
   Resolved resolved_;
   const addrinfo* next_ = nullptr;
   Stream stream_;
+  bool shaking_hands_ = false;
   int error_ = UV_ETIMEDOUT;  // What to report if nothing is left to try.
 };
 
-Dial::Dial(Loop& loop, const Address& address, Millis timeout, Done done)
-    : attempt_(std::make_unique<Attempt>(loop, address, timeout, std::move(done))) {}
+Dial::Dial(Loop& loop, const Address& address, Millis timeout, Done done, const tls::Context* tls)
+    : attempt_(std::make_unique<Attempt>(loop, address, timeout, std::move(done), tls)) {}
 
 Dial::~Dial() = default;
 

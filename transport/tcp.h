@@ -12,6 +12,9 @@
 #include "transport/stream.h"
 
 namespace retick {
+namespace tls {
+class Context;
+}
 
 class Listener {
  public:
@@ -33,12 +36,13 @@ class Listener {
 };
 
 // Resolves a name and tries each of its addresses in turn, sharing `timeout` among them. Calls `done` once, never from
-// the constructor. Destroying the Dial abandons it.
+// the constructor. Destroying the Dial abandons it. With `tls`, which must outlive it, the handshake is part of the
+// dial.
 class Dial {
  public:
   using Done = std::move_only_function<void(Result<Stream>)>;
 
-  Dial(Loop& loop, const Address& address, Millis timeout, Done done);
+  Dial(Loop& loop, const Address& address, Millis timeout, Done done, const tls::Context* tls = nullptr);
   ~Dial();
 
  private:

@@ -1,1 +1,1 @@
-retick_tests(transport retick::transport)
+retick_tests(transport retick::transport OpenSSL::SSL)

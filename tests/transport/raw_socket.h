@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <gtest/gtest.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -102,6 +103,7 @@ class RawSocket {
     return !pump() && inbox_.empty();
   }
 
+  int fd() const { return fd_.get(); }
   void close_half() { EXPECT_EQ(shutdown(fd_.get(), SHUT_WR), 0); }
   void close() { fd_ = Fd(); }
   void reset() {
@@ -145,6 +147,16 @@ class RawListener {
     EXPECT_TRUE(run_until(loop, [&] { return (fd = accept4(fd_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0; }));
     return {loop, Fd(fd)};
   }
+
+  // Whether nobody has connected.
+  bool quiet(Loop& loop) {
+    run_for(loop, Millis{5});
+    pollfd waiting{.fd = fd_.get(), .events = POLLIN};
+    return poll(&waiting, 1, 0) == 0;
+  }
+
+  // Refuses connections again.
+  void close() { EXPECT_EQ(shutdown(fd_.get(), SHUT_RDWR), 0); }
 
   Address address;
 

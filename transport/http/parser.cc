@@ -3,6 +3,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <fmt/core.h>
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 
@@ -15,6 +16,18 @@ using Text = beast::string_view;
 
 constexpr std::string_view kLastChunk = "0\r\n\r\n";
 
+// From "timeout=5, max=100".
+std::optional<Millis> read_keep_alive(std::string_view header) {
+  constexpr std::string_view kKey = "timeout=";
+  const std::size_t at = header.find(kKey);
+  std::uint32_t seconds = 0;
+  if (at == std::string_view::npos ||
+      std::from_chars(header.begin() + at + kKey.size(), header.end(), seconds).ec != std::errc{}) {
+    return std::nullopt;
+  }
+  return std::chrono::seconds(seconds);
+}
+
 template <bool kIsRequest>
 class BeastParser final : public Parser, private beast::http::basic_parser<kIsRequest> {
  public:
@@ -22,7 +35,16 @@ class BeastParser final : public Parser, private beast::http::basic_parser<kIsRe
       : header_size_max_(header_size_max), body_size_max_(body_size_max) {
     this->header_limit(static_cast<std::uint32_t>(header_size_max));
     this->body_limit(body_size_max);
-    message.headers.reserve(8);
+  }
+
+  void restart(std::size_t body_size_max) override {
+    Beast::operator=(BeastParser(header_size_max_, body_size_max));
+    body_size_max_ = body_size_max;
+    header_size_ = 0;
+    message.headers.clear();
+    message.body.clear();
+    idle_limit.reset();
+    ends_at_close = false;
   }
 
   std::expected<std::size_t, Refusal> put(std::string_view bytes) override {
@@ -71,6 +93,7 @@ class BeastParser final : public Parser, private beast::http::basic_parser<kIsRe
   void on_request_impl(beast::http::verb /*verb*/, Text method, Text raw_target, int version,
                        beast::error_code& /*error*/) override {
     message.method = method;
+    message.headers.reserve(8);
     target = raw_target;
     http_1_1 = version == 11;
   }
@@ -85,10 +108,14 @@ class BeastParser final : public Parser, private beast::http::basic_parser<kIsRe
     if (field == beast::http::field::transfer_encoding && !(http_1_1 && same_token(value, "chunked"))) {
       refusal_ = {400, "the only Transfer-Encoding accepted is \"chunked\", in HTTP/1.1; or send Content-Length"};
     }
-    message.headers.emplace_back(name, value);
+    if (!kIsRequest && field == beast::http::field::keep_alive) idle_limit = read_keep_alive(value);
+    if (kIsRequest || status == 101) message.headers.emplace_back(name, value);
   }
 
-  void on_header_impl(beast::error_code& /*error*/) override { persistent = this->keep_alive(); }
+  void on_header_impl(beast::error_code& /*error*/) override {
+    persistent = this->keep_alive();
+    ends_at_close = this->need_eof();
+  }
 
   std::size_t on_body_impl(Text part, beast::error_code& /*error*/) override {
     message.body.append(part.data(), part.size());
@@ -105,7 +132,7 @@ class BeastParser final : public Parser, private beast::http::basic_parser<kIsRe
   void on_finish_impl(beast::error_code& /*error*/) override {}
 
   const std::size_t header_size_max_;
-  const std::size_t body_size_max_;
+  std::size_t body_size_max_;
   std::size_t header_size_ = 0;
   std::optional<Refusal> refusal_;
 };

@@ -7,9 +7,11 @@
 #include <cstddef>
 #include <expected>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/time.h"
 #include "transport/http/message.h"
 
 namespace retick::http {
@@ -31,12 +33,16 @@ class Parser {
   // Do not call it after a refusal or once done.
   virtual std::expected<std::size_t, Refusal> put(std::string_view bytes) = 0;
   virtual Stage stage() const = 0;
+  // Gets ready for another message, without allocating.
+  virtual void restart(std::size_t body_size_max) = 0;
 
-  Request message;     // Its method, headers and body. Trailers are dropped.
+  Request message;     // Its method, headers and body. Trailers are dropped, and a response's headers but for 101.
   std::string target;  // Of a request.
   int status = 0;      // Of a response.
   bool http_1_1 = false;
-  bool persistent = false;  // Whether the sender means to keep the connection.
+  bool persistent = false;           // Whether the sender means to keep the connection.
+  std::optional<Millis> idle_limit;  // For how long, if a response says so in Keep-Alive.
+  bool ends_at_close = false;  // Whether the header is done, and the body is all that comes until the connection ends.
 };
 
 }  // namespace retick::http
