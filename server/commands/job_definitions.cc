@@ -81,6 +81,11 @@ Admitted<> check_new_parents(const State& state, const Job& job, std::span<const
   return {};
 }
 
+Admitted<> check_draft(JobSaver& saver, const State& state, const Job& job, const JobDraft& before, JobDraft& draft) {
+  RETICK_TRY(saver.check(draft, &before.spec));
+  return draft.after == before.after ? Admitted<>() : check_new_parents(state, job, draft.after);
+}
+
 bool has_new_script(const ActionT& action, const Action& before) {
   return action.kind == ActionKind::script && (before.kind() != action.kind || before.language() != action.language ||
                                                view(before.source()) != action.source);
@@ -96,16 +101,19 @@ JobDraft draft_of(const State& state, const Job& job) {
   return draft;
 }
 
+Admitted<> check_edit(Admission& admission, const Job& job, JobDraft& draft) {
+  JobSaver saver(admission);
+  return check_draft(saver, admission.state(), job, draft_of(admission.state(), job), draft);
+}
+
 Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft) {
   const JobDraft before = draft_of(admission.state(), job);
   JobSaver saver(admission);
-  RETICK_TRY(saver.check(draft, &before.spec));
-  const bool same_parents = draft.after == before.after;
-  if (!same_parents) RETICK_TRY(check_new_parents(admission.state(), job, draft.after));
+  RETICK_TRY(check_draft(saver, admission.state(), job, before, draft));
 
   const Bytes action = pack(draft.action);
   const bool same_action = as_chars(action.view()) == as_chars(pack(before.action).view());
-  if (same_action && same_parents && draft.spec == before.spec) {
+  if (same_action && draft.after == before.after && draft.spec == before.spec) {
     if (draft.paused != job.paused) pause_job(admission, job, draft.paused);
   } else {
     saver.save(job.id, draft, same_action ? Text(job.action) : Text::seal(action.view()),

@@ -20,6 +20,8 @@ Admitted<> edit_job(Admission& admission, const Job& job, JobSettings settings);
 // The two ends of edit_job(), for a caller that has more to change between them than settings can say.
 JobDraft draft_of(const State& state, const Job& job);
 Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft);
+// Whether save_edit() would refuse, for a caller that changes several jobs or none.
+Admitted<> check_edit(Admission& admission, const Job& job, JobDraft& draft);
 
 // Saves an earlier script and its language as a new version.
 Admitted<> roll_back_script(Admission& admission, const Job& job, std::int64_t version);
