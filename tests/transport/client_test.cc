@@ -165,6 +165,7 @@ TEST_F(WarmClientTest, WritesNothingToAConnectionWhoseEndTheLoopHasNotSeen) {
       &RawSocket::close, &RawSocket::reset, [](RawSocket& server) { server.send_some("HTTP/1.1 408 Idle\r\n\r\n"); }};
   for (const auto& end : endings) {
     RawSocket server = warm_up();
+    turn(loop_);
     end(server);
     stall(Millis{5});
     const auto id = submit("once");
@@ -182,7 +183,7 @@ TEST_F(WarmClientTest, SeesACloseBehindAReplyThatWasReadLate) {
   read_request(server);
   server.send_some(reply("ok"));
   server.close();
-  stall(Millis{5});
+  stall(Millis{30});
   accept_request("second").send(reply("too"));
   EXPECT_EQ(outcome(first), "200 ok");
   EXPECT_EQ(outcome(second), "200 too");

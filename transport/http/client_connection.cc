@@ -10,8 +10,11 @@ namespace {
 
 constexpr std::size_t kReplyHeaderSizeMax = std::size_t{64} << 10U;
 constexpr int kInterimRepliesMax = 16;
-constexpr int kExtraTurnsMax = 1000;   // For reading a reply that was there at its deadline.
-constexpr Millis kBackToBack{2};       // Requests closer than this do not pay for a look into the socket.
+constexpr int kExtraTurnsMax = 1000;  // For reading a reply that was there at its deadline.
+// Requests closer than this do not pay for a look into the socket. One that follows straight on a reply has just had
+// a read, so it pays only if the loop may have stalled.
+constexpr Millis kBackToBack{2};
+constexpr Millis kBackToBackOnReply{20};
 constexpr Millis kNextTurn{1};         // A wait that lets the loop read what is in the socket.
 constexpr Millis kLongProbation{250};  // For a server that has closed after one reply.
 
@@ -40,7 +43,7 @@ void ClientConnection::on_dialled(Result<Stream> stream) {
 
 bool ClientConnection::ready(Micros now) {
   if (phase_ != Phase::kFree) return false;
-  if (now - used_at_ < kBackToBack) return true;
+  if (now - used_at_ < (replied_turn_ == origin_.loop.turn() ? kBackToBackOnReply : kBackToBack)) return true;
   if (now < expiry_ && !stream_.readable()) return true;
   // What waits is a close, stray bytes or a harmless TLS message. Reading it will tell.
   rest(now + kNextTurn);
@@ -87,6 +90,7 @@ void ClientConnection::finish_reply(bool intact) {
   const Millis idle = std::min(origin_.limits.idle_timeout, parser_->idle_limit.value_or(Millis::max()) / 2);
   // A backlog is the rest of a request that was answered early.
   const bool reusable = intact && parser_->persistent && idle > Millis{0} && !stream_.ended() && stream_.backlog() == 0;
+  replied_turn_ = origin_.loop.turn();
   if (++replies_ > 1) origin_.probation = Millis{0};
   if (reusable) {
     phase_ = Phase::kFree;

@@ -89,6 +89,7 @@ class ClientConnection final : private Stream::Handler {
   std::uint64_t request_ = 0;
   std::size_t reply_size_max_ = 0;
   std::uint64_t replies_ = 0;
+  std::uint64_t replied_turn_ = 0;
   int interim_replies_ = 0;
   int extra_turns_ = 0;
   const std::unique_ptr<Parser> parser_;
