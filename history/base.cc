@@ -37,6 +37,11 @@ class StandIns {
   void of_group(const Group& group) {
     give_command<command::AddGroup>(
         [&](auto& b) { return command::CreateAddGroupDirect(b, group.id, group.name.c_str()); });
+    if (group.xxl) {
+      give_command<command::SetXxlGroup>([&](auto& b) {
+        return command::CreateSetXxlGroupDirect(b, group.id, group.xxl->number, group.xxl->app.c_str());
+      });
+    }
     if (!group.paused) return;
     give_command<command::PauseGroup>([&](auto& b) { return command::CreatePauseGroup(b, group.id, true); });
   }
@@ -47,7 +52,8 @@ class StandIns {
         [&](auto& b) { return command::CreateRegisterDirect(b, id, executor.group, executor.name.c_str()); });
     if (executor.leaving) give_command<command::Leave>([&](auto& b) { return command::CreateLeave(b, id); });
     if (executor.presence != event::Presence::connected) {
-      give_command<command::Disconnect>([&](auto& b) { return command::CreateDisconnect(b, id); });
+      give_command<command::Disconnect>(
+          [&](auto& b) { return command::CreateDisconnectDirect(b, id, executor.trouble.c_str()); });
     }
     if (!executor.drained) return;
     give_command<command::DrainExecutor>([&](auto& b) { return command::CreateDrainExecutor(b, id, true); });

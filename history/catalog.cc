@@ -137,6 +137,10 @@ std::vector<GroupId> Catalog::groups_named(std::string_view name) const {
   return ids_named(reading_, kTraits<command::AddGroup>, name, &Ids::group, "group");
 }
 
+bool Catalog::is_xxl(GroupId group, Seq seq) const {
+  return reading_.find_first({.kinds = kTraits<command::SetXxlGroup>, .group = group, .last = seq}).has_value();
+}
+
 Names Catalog::names_at(Seq seq) {
   return {.job =
               [this, seq](JobId id) {

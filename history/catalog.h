@@ -73,6 +73,9 @@ class Catalog {
   std::vector<ExecutorId> executors_named(std::string_view name) const;
   std::vector<GroupId> groups_named(std::string_view name) const;
 
+  // Whether it was a group of XXL-JOB executors by then.
+  bool is_xxl(GroupId group, Seq seq) const;
+
   // Valid for as long as the Catalog is.
   Names names_at(Seq seq);
 

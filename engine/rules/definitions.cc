@@ -64,6 +64,7 @@ void job_saved(Context& context, const Job& job, const Former& former) {
   } else {
     context.decide(event::Planned(to_ms(job.next_due), job.id, Reason::edited));
   }
+  if (job.paused && spec.pause_scope() != job.spec().pause_scope()) cancel_waiting(context, job.id);
   reconsider_waiting(context, job);
 }
 

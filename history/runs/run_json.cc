@@ -87,6 +87,9 @@ std::string explain_reason(Reason reason, RunId blocker) {
     case Reason::disconnected:       return "its executor disconnected before answering";
     case Reason::withheld:           return "it was held back while the journal could not be written";
     case Reason::not_received:       return "its executor never received it";
+    case Reason::no_answer:          return "its executor did not answer the request";
+    case Reason::no_sign:            return "its executor never answered the request, nor gave a sign of it since";
+    case Reason::declined:           return "each executor that was asked said that it was busy with this job";
     default:                         return {};
   }
   // clang-format on

@@ -36,7 +36,8 @@ struct Telling {
 
   void operator()(const event::Acknowledged&) const {
     if (run.status != Status::dispatched && run.status != Status::unknown) return;
-    become(Status::running, run.reason == Reason::disconnected ? Reason::none : run.reason);
+    const bool was_doubt = run.reason == Reason::disconnected || run.reason == Reason::no_answer;
+    become(Status::running, was_doubt ? Reason::none : run.reason);
     run.acknowledged = record.time;
   }
 
@@ -259,8 +260,10 @@ const RunStory& TriggerStory::run(RunId run) const {
 }
 
 bool TriggerStory::has_run() const {
-  return std::ranges::any_of(
-      runs, [](const RunStory& run) { return run.dispatch != 0 || run.attempt > 1 || run.status == Status::lost; });
+  return std::ranges::any_of(runs, [](const RunStory& run) {
+    const bool follows_pruned_attempt = run.attempt > 1 && run.opened == kNever;
+    return run.dispatch != 0 || follows_pruned_attempt || run.status == Status::lost;
+  });
 }
 
 std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::span<const Opening> runs, Detail detail) {

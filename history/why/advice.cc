@@ -46,6 +46,10 @@ class Adviser {
   std::string on_runs(const TriggerStory& trigger) const {
     const RunStory& run = telling_run(trigger);
     const std::string logs = fmt::format("retick logs {}", std::to_underlying(run.id));
+    if (run.status == Status::unknown && run.reason == Reason::no_answer) {
+      return "Its callback or a probe will settle it. Until then, do not run it again unless twice is safe.";
+    }
+    if (run.reason == Reason::declined) return on_obstacle(run.reason, RunId::none);
     if (is_in_doubt(run)) {
       return run.status == Status::unknown
                  ? "Bring its executor back, which settles it. Until then, do not run it again unless twice is safe."
@@ -127,6 +131,7 @@ class Adviser {
     std::string never = is_restore ? "Releasing never catches up." : "Resuming never catches up.";
     if (hold.release != nullptr) return never;
     if (is_restore) return never + " To let jobs fire again: retick release";
+    if (is_import(hold)) return never + " Once the old centre has stopped: retick import release";
     if (hold.reason == Reason::paused) return never + " To resume: retick job resume " + job_;
     return never + " To resume: retick group resume " + group();
   }
@@ -145,7 +150,8 @@ class Adviser {
       case Reason::journal_failed:  return then("Check the disk of the data folder for errors and free space.", on_misfire());
       case Reason::clock_step:      return then("Have the clock slewed, not stepped.", on_misfire());
       case Reason::overloaded:      return then("Spread the jobs' slots with jitter, or give the server more CPU.", on_misfire());
-      case Reason::no_executor:     return "To add an executor: retick executor --group " + group();
+      case Reason::no_executor:     return (say_.catalog.is_xxl(spec_.group(), kLastSeq) ? "Check the executors' centre address, appname and token, and what is known of them: retick executor list --group " : "To add an executor: retick executor --group ") + group();
+      case Reason::declined:        return "Add an executor, or choose a route other than busyover to have the run wait.";
       case Reason::executors_busy:  return "Add an executor, or raise the capacity of one.";
       case Reason::pool_full:       return "Look for an executor that is slow to answer, or raise the server's --fast-pool or --slow-pool.";
       case Reason::replaced:        return "Set overlap to queue to let each run have its turn.";

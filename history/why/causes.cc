@@ -235,7 +235,11 @@ Fate explain_absence(const Inquiry& inquiry, const Setting& setting, SlotRange r
       (!removed && explain_by_limits(fate, range)) || (!last_schedules_slot && explain_by_edit(inquiry, fate, range)) ||
       (!removed && (explain_by_zone(inquiry, fate, range) || explain_by_step(inquiry, fate, range)));
   // A paused job with fixed slots would not have run then anyway.
-  const bool has_fixed_slots = schedule.kind != ScheduleKind::delay && view(setting.definition->spec().after()).empty();
+  const JobSpec& spec = setting.definition->spec();
+  const bool is_kept_from_parents =
+      !view(spec.after()).empty() &&
+      (spec.pause_scope() == PauseScope::all || (setting.hold && setting.hold->reason != Reason::paused));
+  const bool has_fixed_slots = schedule.kind != ScheduleKind::delay && !is_kept_from_parents;
   if (!is_explained && (removed || (setting.hold && !has_fixed_slots))) {
     fate.kind = Kind::held;
     fate.due = last_schedules_slot.value_or(fate.due);

@@ -26,8 +26,9 @@ std::string ending(const RunStory& run) {
     case Status::succeeded:
       return "succeeded" + after;
     case Status::failed:
-      return fmt::format("failed{} with exit code {}{}", after, run.result ? run.result->reported.exit_code() : 0,
-                         said);
+      if (!run.result) return "failed" + because;
+      if (run.result->reported.exit_code() == 0) return "failed" + after + said;
+      return fmt::format("failed{} with exit code {}{}", after, run.result->reported.exit_code(), said);
     case Status::timed_out:
       return "timed out" + after;
     case Status::killed:
@@ -51,6 +52,11 @@ std::string ending(const RunStory& run) {
 }
 
 }  // namespace
+
+bool is_import(const Hold& hold) {
+  const auto* save = hold.command->event.as<command::SaveJob>();
+  return save != nullptr && flatbuffers::GetRoot<JobSpec>(save->spec()->data())->awaits_release();
+}
 
 bool is_in_doubt(const RunStory& run) {
   return run.status == Status::unknown || (run.status == Status::lost && !run.late_result);
@@ -113,6 +119,7 @@ std::string Phrases::hold(const Hold& hold, const Setting& setting) const {
   if (hold.reason == Reason::group_paused) {
     text = fmt::format("its group {} was paused", name(ids_of(hold.command->event).group, setting.seq));
   }
+  if (is_import(hold)) text = "it was held since its import";
   const bool is_restore = hold.reason == Reason::held;
   text = (is_restore ? "all jobs were held after the restore" : text) + ' ' + by_whom(*hold.command);
   if (hold.release == nullptr) return text;
@@ -134,20 +141,29 @@ std::string Phrases::outage(const Outage& outage) const {
 }
 
 std::string Phrases::absent_executors(const Fate& fate) const {
-  std::string text = fmt::format("no executor of group {} was available",
-                                 name(fate.setting.definition->spec().group(), fate.setting.seq));
+  const GroupId group = fate.setting.definition->spec().group();
+  std::string text = fmt::format("no executor of group {} was available", name(group, fate.setting.seq));
   if (fate.departures.empty()) return text + " (none is known to have joined it)";
-  for (const Kept& kept : fate.departures) text += (&kept == fate.departures.data() ? " (" : "; ") + departure(kept);
+  for (const Kept& kept : fate.departures)
+    text += (&kept == fate.departures.data() ? " (" : "; ") + departure(kept, group);
   return text + ")";
 }
 
-std::string Phrases::departure(const Kept& kept) const {
+std::string Phrases::departure(const Kept& kept, GroupId group) const {
   const Event& event = kept.event;
   const std::string who = name(ids_of(event).executor, kept.seq);
   if (event.as<command::DrainExecutor>() != nullptr) return fmt::format("{} was drained {}", who, by_whom(kept));
+  const auto* disconnect = event.as<command::Disconnect>();
+  const auto* joined = event.as<command::Register>();
+  if (joined != nullptr && !view(joined->unsupported()).empty()) {
+    return fmt::format("{} is unsupported: {}", who, printable(view(joined->unsupported())));
+  }
+  if (disconnect != nullptr && catalog.is_xxl(group, kept.seq)) {
+    return fmt::format("{} could not be reached {}: {}", who, when(kept), in_quotes(view(disconnect->detail())));
+  }
   std::string_view what = "disconnected";
   if (event.as<command::Leave>() != nullptr) what = "began to shut down";
-  if (event.as<command::Register>() != nullptr) what = "joined";
+  if (joined != nullptr) what = "joined";
   if (const auto* changed = event.as<event::PresenceChanged>()) {
     what = changed->presence() == event::Presence::away ? "did not come back after the restart" : "expired";
   }

@@ -33,11 +33,13 @@ struct Phrases {
 
  private:
   std::string absent_executors(const Fate& fate) const;
-  std::string departure(const Kept& kept) const;
+  std::string departure(const Kept& kept, GroupId group) const;
 };
 
 // Whether it was sent, or may have been, and nothing says how it ended.
 bool is_in_doubt(const RunStory& run);
+// Whether the job is paused because it was imported.
+bool is_import(const Hold& hold);
 
 // The run that decided the trigger's outcome, or that it is waiting for.
 const RunStory& telling_run(const TriggerStory& trigger);

@@ -50,12 +50,15 @@ Millis duration(const std::string& text) {
   return text == "never" ? ScriptedExecutor::kForEver : parse_duration(text).value();
 }
 
-Status status_named(std::string_view name) {
-  for (const Status status : EnumValuesStatus()) {
-    if (name == EnumNameStatus(status)) return status;
+template <typename Enum>
+Enum value_named(std::string_view name, const char* const* names) {
+  for (std::size_t value = 0; names[value] != nullptr; ++value) {
+    if (name == names[value]) return static_cast<Enum>(value);
   }
-  throw std::invalid_argument(fmt::format("no status '{}'", name));
+  throw std::invalid_argument(fmt::format("no value '{}'", name));
 }
+
+Status status_named(std::string_view name) { return value_named<Status>(name, EnumNamesStatus()); }
 
 Admitted<JobSettings> settings_of(const Words& words) {
   JobSettings settings;
@@ -136,6 +139,9 @@ Admitted<> operator_command(Scheduler& scheduler, const Words& words) {
     return set_calendar(admission, words.subject(), calendar);
   } else if (verb == "zone") {
     submit_zone(admission, words.subject(), load_host_zone(*words["like"]).value());
+  } else if (verb == "trace") {
+    const Run& run = state.runs[RunId{std::stoull(words.subject())}];
+    scheduler.submit(Event::of(event::Traced(run.id, run.job, value_named<Reason>(words.object(), EnumNamesReason()))));
   } else if (verb == "kill") {
     RETICK_TRY(kill_run(admission, RunId{std::stoull(words.subject())}));
   } else {

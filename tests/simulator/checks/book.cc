@@ -93,9 +93,9 @@ void enter(Book& book, const event::Closed& closed) {
   if (closed.outcome() != Status::none) book.jobs.at(closed.job()).open.erase(run.trigger);
 }
 
-Reason hold_on(const Book& book, const Book::Job& job) {
+Reason hold_on(const Book& book, const Book::Job& job, bool paused) {
   if (job.removed) return Reason::removed;
-  if (job.paused) return Reason::paused;
+  if (paused) return Reason::paused;
   if (book.paused_groups.contains(job.spec.group)) return Reason::group_paused;
   return book.held ? Reason::held : Reason::none;
 }
@@ -114,7 +114,8 @@ void Book::take(const Event& event, Micros origin) {
   event.visit([&](const auto& body) { enter(*this, body); });
   if (event.kind != event::Kind::command) return;
   for (auto& [id, job] : jobs) {
-    if (std::exchange(job.hold, hold_on(*this, job)) == Reason::none) job.held_since = seq;
+    job.hold.become(hold_on(*this, job, job.paused), seq);
+    job.hold_off_schedule.become(hold_on(*this, job, job.paused && job.spec.pause_scope == PauseScope::all), seq);
   }
 }
 

@@ -22,16 +22,28 @@ struct Book {
     std::int64_t wall_ms = 0;
     Micros time{};  // True.
   };
+  struct Hold {
+    Reason reason = Reason::none;
+    Seq since = 0;
+
+    void become(Reason now, Seq at) {
+      if (std::exchange(reason, now) == Reason::none) since = at;
+    }
+  };
   struct Job {
     JobSpecT spec;
     bool paused = false;
     bool removed = false;
-    Reason hold = Reason::none;
-    Seq held_since = 0;
+    Hold hold;
+    Hold hold_off_schedule;
     Seq saved = 0;
     Seq overlap_set = 0;  // When its overlap keys last changed.
     Micros saved_at{};
     std::set<RunId> open;  // Triggers.
+
+    const Hold& hold_on(Cause cause) const {
+      return cause == Cause::manual || cause == Cause::after ? hold_off_schedule : hold;
+    }
   };
   struct Trigger {
     JobId job{};
@@ -71,6 +83,7 @@ struct Book {
   void take(const Event& event, Micros origin);
 
   const Trigger& trigger_of(RunId run) const { return triggers.at(runs.at(run).trigger); }
+  const Hold& hold_on(RunId run) const { return jobs.at(trigger_of(run).job).hold_on(trigger_of(run).cause); }
 
   Seq seq = 0;
   Seq step = 0;  // The last input.

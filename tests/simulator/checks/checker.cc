@@ -92,10 +92,10 @@ void Checker::check_dispatch(const wire::Dispatch& dispatch) const {
   const auto recorded = records_.dispatches.find(dispatch.number());
   RETICK_PROMISE("durable first", recorded != records_.dispatches.end() && recorded->second == dispatch.run(),
                  "run {} is sent before its dispatch is synced", number(dispatch.run()));
-  const Book::Job& job = book.jobs.at(dispatch.job());
+  const Book::Hold& hold = book.hold_on(dispatch.run());
   // A command that is not synced yet may be the one that resumes it.
   const bool pause_is_known =
-      job.hold != Reason::none && job.held_since <= records_.replied && records_.requested <= book.seq;
+      hold.reason != Reason::none && hold.since <= records_.replied && records_.requested <= book.seq;
   RETICK_PROMISE("pause", !pause_is_known || outlives_pause(book, dispatch.run()),
                  "run {} is sent after the pause of its job was acknowledged", number(dispatch.run()));
 }

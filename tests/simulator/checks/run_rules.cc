@@ -17,7 +17,7 @@ class RunRules {
   void operator()(const event::Triggered& triggered) const {
     check_new_id(triggered.trigger());
     const bool by_hand = triggered.cause() == Cause::manual || triggered.cause() == Cause::backfill;
-    RETICK_PROMISE("pause", by_hand || book_.jobs.at(triggered.job()).hold == Reason::none,
+    RETICK_PROMISE("pause", by_hand || book_.jobs.at(triggered.job()).hold_on(triggered.cause()).reason == Reason::none,
                    "run {} is triggered while its job is held", number(triggered.trigger()));
   }
 
@@ -25,7 +25,7 @@ class RunRules {
     const Book::Job& job = book_.jobs.at(skipped.job());
     const bool has_blocker = job.open.contains(trigger_id(skipped.blocker()));
     const Reason reason = skipped.reason();
-    const bool is_true = is_hold(reason)                 ? job.hold == reason
+    const bool is_true = is_hold(reason)                 ? job.hold.reason == reason
                          : reason == Reason::edited      ? job.saved == book_.step
                          : reason == Reason::overlap     ? has_blocker && job.spec.overlap == Overlap::skip
                          : reason == Reason::queue_full  ? has_blocker && job.open.size() >= job.spec.queue_depth
@@ -58,7 +58,8 @@ class RunRules {
     const Book::Executor& executor = book_.executors.at(dispatched.executor());
     const auto id = number(dispatched.run());
     RETICK_PROMISE("started once", run.dispatch == 0 && run.status == Status::none, "run {} is dispatched again", id);
-    RETICK_PROMISE("pause", job.hold == Reason::none || outlives_pause(book_, dispatched.run()),
+    RETICK_PROMISE("pause",
+                   book_.hold_on(dispatched.run()).reason == Reason::none || outlives_pause(book_, dispatched.run()),
                    "run {} is dispatched while its job is held", id);
     RETICK_PROMISE("routing",
                    executor.group == job.spec.group && !executor.drained && !executor.leaving &&
@@ -126,7 +127,7 @@ class RunRules {
   bool is_missed_for_good_reason(const event::Closed& closed, const Book::Run& run) const {
     const Book::Job& job = book_.jobs.at(closed.job());
     const Book::Trigger& trigger = book_.triggers.at(run.trigger);
-    if (is_hold(closed.reason())) return job.hold == closed.reason();
+    if (is_hold(closed.reason())) return book_.hold_on(closed.run()).reason == closed.reason();
     switch (closed.reason()) {
       case Reason::overlap:
         return job.open.size() > 1 && job.spec.overlap == Overlap::skip;
@@ -181,7 +182,7 @@ void check_queues(const Book& book) {
 bool outlives_pause(const Book& book, RunId run) {
   const Book::Trigger& trigger = book.trigger_of(run);
   const bool asked_for_since =
-      trigger.cause == Cause::backfill && trigger.opened > book.jobs.at(trigger.job).held_since;
+      trigger.cause == Cause::backfill && trigger.opened > book.jobs.at(trigger.job).hold.since;
   return (trigger.cause == Cause::manual || asked_for_since) && book.runs.at(run).attempt == 1;
 }
 

@@ -121,9 +121,9 @@ class SlotAccount::Entry {
             .misfired = now_ - candidate.ms > kMisfireMs + spec_.jitter_ms,
             .revisited = earlier.revisited,
             .has_parents = !spec_.after.empty()};
-    if (candidate.excuse != nullptr || job_.hold != Reason::none) {
+    if (candidate.excuse != nullptr || job_.hold.reason != Reason::none) {
       slot.state = candidate.excuse != nullptr ? State::excused : State::held;
-      slot.reason = candidate.excuse != nullptr ? candidate.excuse : EnumNameReason(job_.hold);
+      slot.reason = candidate.excuse != nullptr ? candidate.excuse : EnumNameReason(job_.hold.reason);
       // The story of an earlier pass is as true as this one's.
       slot.blurred = earlier.blurred || earlier.skipped_for != Reason::none || candidate.ms <= it_.nudged_from_;
     } else if (candidate.ms <= it_.closed_through_) {
@@ -236,9 +236,9 @@ class SlotAccount::Entry {
 void SlotAccount::take(const Stage& stage, const Book& book, JobId id, const Event& event) {
   const Book::Job& job = book.jobs.at(id);
   if (event.kind == event::Kind::command) {
-    must_be_clear_ = timing(spec_) != timing(job.spec) || (hold_ == Reason::none && job.hold != Reason::none);
+    must_be_clear_ = timing(spec_) != timing(job.spec) || (hold_ == Reason::none && job.hold.reason != Reason::none);
     if (job.saved == book.seq) spec_ = job.spec;
-    hold_ = job.hold;
+    hold_ = job.hold.reason;
   }
   event.visit(Entry(*this, stage, book, job));
 }

@@ -78,6 +78,8 @@ constexpr std::array kSettings{"at=",
                                "group=other",
                                "group=default",
                                "param={{due}}",
+                               "pause_scope=schedule",
+                               "pause_scope=all",
                                "paused=true",
                                "paused=false"};
 
