@@ -93,7 +93,7 @@ void enter(Book& book, const event::Closed& closed) {
   if (closed.outcome() != Status::none) book.jobs.at(closed.job()).open.erase(run.trigger);
 }
 
-Reason hold_on(const Book& book, const Book::Job& job, bool paused) {
+Reason reason_to_hold(const Book& book, const Book::Job& job, bool paused) {
   if (job.removed) return Reason::removed;
   if (paused) return Reason::paused;
   if (book.paused_groups.contains(job.spec.group)) return Reason::group_paused;
@@ -114,8 +114,9 @@ void Book::take(const Event& event, Micros origin) {
   event.visit([&](const auto& body) { enter(*this, body); });
   if (event.kind != event::Kind::command) return;
   for (auto& [id, job] : jobs) {
-    job.hold.become(hold_on(*this, job, job.paused), seq);
-    job.hold_off_schedule.become(hold_on(*this, job, job.paused && job.spec.pause_scope == PauseScope::all), seq);
+    job.hold.become(reason_to_hold(*this, job, job.paused), seq);
+    job.hold_off_schedule.become(reason_to_hold(*this, job, job.paused && job.spec.pause_scope == PauseScope::all),
+                                 seq);
   }
 }
 
