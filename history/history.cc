@@ -59,6 +59,17 @@ Answer<JsonObject> History::missed(const MissedQuery& query) const { return part
 Answer<JsonObject> History::digest(const DigestQuery& query) const { return parts_->ask(answer_digest, query); }
 void History::stop() { parts_->watch.stopped = true; }
 
+Answer<RunPage> History::group_runs(const RunPageQuery& query) const { return parts_->ask(answer_group_runs, query); }
+Answer<GroupId> History::group_of(RunId id) const { return parts_->ask(answer_group_of, id); }
+
+Answer<std::vector<MinuteOfRuns>> History::group_activity(const GroupRuns& runs) const {
+  return parts_->ask(answer_group_activity, runs);
+}
+
+Answer<std::vector<JobTimes>> History::job_times(const std::vector<JobId>& jobs) const {
+  return parts_->ask(answer_job_times, jobs);
+}
+
 Answer<JsonObject> History::activity(Instant since, Instant until) const {
   return parts_->ask(answer_activity, since, until);
 }

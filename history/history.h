@@ -12,6 +12,7 @@
 #include <string>
 
 #include "base/result.h"
+#include "history/group_runs.h"
 #include "history/json_fwd.h"
 #include "history/query.h"
 #include "journal/journal.h"
@@ -43,6 +44,15 @@ class History {
   Answer<JsonObject> runs(const RunsQuery& query) const;
   Answer<JsonObject> run(RunId id) const;
   Answer<RunOutput> output(RunId id) const;
+
+  // The runs of some groups by their place in the list, newest first, and how many there are.
+  Answer<RunPage> group_runs(const RunPageQuery& query) const;
+  // For each minute that has any, in order. Fails if there are too many to count.
+  Answer<std::vector<MinuteOfRuns>> group_activity(const GroupRuns& runs) const;
+  // The one that the run's job is in, or was in last.
+  Answer<GroupId> group_of(RunId id) const;
+  // For each of the jobs, in the order given.
+  Answer<std::vector<JobTimes>> job_times(const std::vector<JobId>& jobs) const;
 
   // {"items": [{"minute", "opened", "succeeded", "unsuccessful", "skipped"}]}, for each minute that has any of them.
   Answer<JsonObject> activity(Instant since, Instant until) const;

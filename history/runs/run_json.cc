@@ -23,7 +23,14 @@ Instant start_of(const RunResult& result) {
   return started > Micros{0} ? Instant{std::chrono::floor<Millis>(started)} : kNever;
 }
 
-// The definition that the run was sent with, or would have been.
+JsonObject late_result_json(const RunResult& result) {
+  return {{"status", EnumNameStatus(result.reported.status())}, {"message", result.message},
+          {"exit_code", result.reported.exit_code()},           {"started", time_json(start_of(result))},
+          {"duration_ms", result.reported.duration_ms()},       {"received", format_instant(result.received)}};
+}
+
+}  // namespace
+
 Seq definition_seq(const RunStory& run) {
   if (run.dispatch != 0) return run.dispatch;
   return run.closing != 0 ? run.closing : kLastSeq;
@@ -46,14 +53,6 @@ std::string message_of(const RunStory& run) {
                      run.dispatch == 0 && run.status != Status::lost ? "never started" : "no result came",
                      explain_reason(run.reason, run.blocker));
 }
-
-JsonObject late_result_json(const RunResult& result) {
-  return {{"status", EnumNameStatus(result.reported.status())}, {"message", result.message},
-          {"exit_code", result.reported.exit_code()},           {"started", time_json(start_of(result))},
-          {"duration_ms", result.reported.duration_ms()},       {"received", format_instant(result.received)}};
-}
-
-}  // namespace
 
 std::string explain_reason(Reason reason, RunId blocker) {
   const std::string rival = blocker == RunId::none ? "another run" : fmt::format("run {}", std::to_underlying(blocker));

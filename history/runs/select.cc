@@ -9,10 +9,6 @@ constexpr Traits kClosed = kTraits<event::Closed>;
 constexpr Traits kOpenStatuses =
     trait(Status::queued) | trait(Status::dispatched) | trait(Status::running) | trait(Status::unknown);
 
-struct Candidate : Opening {
-  Status status = Status::none;  // Until it is known.
-};
-
 // `candidates` are in order. Says whether the event closes one of them.
 bool note_closing(std::vector<Candidate>& candidates, const event::Closed& closed) {
   const auto found = std::ranges::lower_bound(candidates, closed.run(), {}, &Candidate::run);
@@ -24,30 +20,24 @@ bool note_closing(std::vector<Candidate>& candidates, const event::Closed& close
 // Looks at one block at a time, since a block opens a range of runs.
 class Selector {
  public:
-  Selector(const Reading& reading, const Catalog& catalog, const RunsQuery& query)
-      : reading_(reading), index_(reading.index()), query_(query) {
-    if (!query.job.empty()) jobs_ = catalog.jobs_named(query.job);
+  Selector(const Reading& reading, const RunsQuery& query, std::vector<JobId> jobs)
+      : reading_(reading), index_(reading.index()), query_(query), jobs_(std::move(jobs)) {
     for (const JobId job : jobs_) job_subjects_.push_back(subject(job));
     for (const Status status : query.statuses) statuses_ |= trait(status);
   }
 
-  std::vector<Opening> select(std::size_t count) {
+  bool scan(const std::function<bool(std::span<const Candidate>)>& each) {
     const std::size_t begin = index_.block_of(query_.trigger);
     std::size_t end = index_.size();
     if (query_.cursor != 0) end = std::min(end, index_.block_of(RunId{query_.cursor - 1}) + 1);
-    std::vector<Opening> selected;
-    const auto take = [&](const std::vector<Candidate>& found) {
-      const auto taken = static_cast<std::ptrdiff_t>(std::min(found.size(), count - selected.size()));
-      selected.insert(selected.end(), found.rbegin(), found.rbegin() + taken);
-    };
-    for (; end > begin && selected.size() < count; --end) {
+    for (; end > begin; --end) {
       if (!may_open_wanted(end - 1)) continue;
       std::vector<Candidate> found = candidates_in(end - 1);
       if (statuses_ != 0) keep_by_status(end - 1, found);
-      take(found);
+      if (!each(found)) return false;
     }
-    if (selected.size() < count) take(open_at_base());
-    return selected;
+    each(open_at_base());
+    return true;
   }
 
  private:
@@ -86,7 +76,8 @@ class Selector {
     for (const RunId id : state.runs.ids([](const Run&) { return true; })) {
       const Run& run = state.runs[id];
       const Opening opening{id, run.trigger, run.job, reading_.base().seq()};
-      if (is_wanted(opening, state.triggers[run.trigger].due)) candidates.push_back({opening});
+      if (const Instant due = state.triggers[run.trigger].due; is_wanted(opening, due))
+        candidates.push_back({opening, due});
     }
     if (statuses_ == 0) return candidates;
     add_open_statuses(candidates);
@@ -102,7 +93,9 @@ class Selector {
         note_closing(candidates, *closed);
         return;
       }
-      if (const Opening opening = Opening::of(record); is_wanted(opening, record.time)) candidates.push_back({opening});
+      if (const Opening opening = Opening::of(record); is_wanted(opening, record.time)) {
+        candidates.push_back({opening, record.time});
+      }
     });
     return candidates;
   }
@@ -154,9 +147,21 @@ class Selector {
 
 }  // namespace
 
+bool scan_runs(const Reading& reading, const RunsQuery& query, std::vector<JobId> jobs,
+               const std::function<bool(std::span<const Candidate>)>& each) {
+  return Selector(reading, query, std::move(jobs)).scan(each);
+}
+
 std::vector<Opening> select_runs(const Reading& reading, const Catalog& catalog, const RunsQuery& query,
                                  std::size_t count) {
-  return Selector(reading, catalog, query).select(count);
+  std::vector<Opening> selected;
+  const auto take = [&](std::span<const Candidate> found) {
+    const auto taken = static_cast<std::ptrdiff_t>(std::min(found.size(), count - selected.size()));
+    selected.insert(selected.end(), found.rbegin(), found.rbegin() + taken);
+    return selected.size() < count;
+  };
+  scan_runs(reading, query, query.job.empty() ? std::vector<JobId>() : catalog.jobs_named(query.job), take);
+  return selected;
 }
 
 }  // namespace retick::history
