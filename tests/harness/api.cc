@@ -37,16 +37,33 @@ boost::json::value ApiReply::json() const {
 
 ApiReply http_call(const std::string& method, const std::string& url, const std::string& token,
                    const std::string& body) {
+  std::vector<std::string> headers{"Content-Type: application/json"};
+  if (!token.empty()) headers.push_back("Authorization: Bearer " + token);
+  return http_send(method, url, headers, body);
+}
+
+std::string form_body(const std::map<std::string, std::string>& fields) {
+  const auto escape = [](const std::string& text) {
+    const std::unique_ptr<char, decltype(&curl_free)> escaped(
+        curl_easy_escape(nullptr, text.c_str(), static_cast<int>(text.size())), curl_free);
+    return std::string(escaped.get());
+  };
+  std::string body;
+  for (const auto& [name, value] : fields) body += (body.empty() ? "" : "&") + escape(name) + "=" + escape(value);
+  return body;
+}
+
+ApiReply http_send(const std::string& method, const std::string& url, const std::vector<std::string>& headers,
+                   const std::string& body) {
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
-  if (!token.empty()) curl_slist_append(headers.get(), ("Authorization: Bearer " + token).c_str());
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> lines(nullptr, curl_slist_free_all);
+  for (const std::string& header : headers) lines.reset(curl_slist_append(lines.release(), header.c_str()));
 
   ApiReply reply;
   curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl.get(), CURLOPT_PROXY, "");
   curl_easy_setopt(curl.get(), CURLOPT_CUSTOMREQUEST, method.c_str());
-  curl_easy_setopt(curl.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(curl.get(), CURLOPT_HTTPHEADER, lines.get());
   curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT, static_cast<long>(kPatience.count()));
   curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, append_body);
   curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply.body);

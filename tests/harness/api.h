@@ -5,6 +5,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace retick {
 
@@ -19,5 +20,12 @@ struct ApiReply {
 // An empty token sends no Authorization header; a body is sent as JSON.
 ApiReply http_call(const std::string& method, const std::string& url, const std::string& token = {},
                    const std::string& body = {});
+
+// Each header is a line, as in "Cookie: a=b". Unless one gives another type, a body is sent as a form.
+ApiReply http_send(const std::string& method, const std::string& url, const std::vector<std::string>& headers,
+                   const std::string& body = {});
+
+// As application/x-www-form-urlencoded.
+std::string form_body(const std::map<std::string, std::string>& fields);
 
 }  // namespace retick
