@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "server/accounts/tokens.h"
+#include "server/api/caller.h"
 #include "server/api/json_input.h"
 #include "server/commands/admission.h"
 #include "server/commands/start_up.h"
@@ -24,6 +25,14 @@ struct QueryError;
 }  // namespace retick
 
 namespace retick::api {
+
+// A family of routes, with its own credential and its own way to read requests and to refuse them.
+enum class Front : std::uint8_t {
+  api,           // Ours. A bearer token; JSON in Call::body.
+  xxl_admin,     // A login's cookie; the query and the form in Call::form.
+  xxl_job_api,   // A group's own token, as its operator; the members of a JSON object, as text, in Call::form.
+  xxl_executor,  // That token, the fleet's or none; the handler reads the request's body itself.
+};
 
 struct Services {
   Scheduler& scheduler;
@@ -62,8 +71,10 @@ class Call : public std::enable_shared_from_this<Call> {
   http::Request request;
   http::Responder responder;
   Token token;
+  Caller caller;
   std::vector<std::string> names;  // What the path has at the route's wildcards.
   std::optional<json::value> body;
+  http::Pairs form;
   std::optional<Admission> admission;  // During each step of a request that changes state.
 
   Call(Services& all, http::Request asked, http::Responder answerer)

@@ -18,7 +18,7 @@ Admitted<> get_tokens(Call& call) {
 Admitted<> post_tokens(Call& call) {
   RETICK_LET(fields, call.fields({"name"}));
   RETICK_LET(name, fields.required("name", read_text));
-  RETICK_LET(issued, call.services.tokens.issue_admin(*call.admission, name));
+  RETICK_LET(issued, call.services.tokens.issue(*call.admission, name, Roles::all()));
   return call.reply(201, shown({{"name", issued.name}, {"token", issued.secret}}));
 }
 

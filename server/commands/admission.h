@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "server/accounts/roles.h"
 #include "server/commands/refusal.h"
 #include "server/core/scheduler.h"
 
@@ -12,12 +13,13 @@ namespace retick {
 // The state changes only by its own commands while it lives. It must not outlive this turn of the loop.
 class Admission {
  public:
-  // An empty `account` is the server itself.
-  Admission(Scheduler& scheduler, std::string_view account)
-      : scheduler_(scheduler), account_(account), now_(scheduler.begin_inputs()) {}
+  // An empty `account` is the server itself. It and `roles` must outlive this.
+  Admission(Scheduler& scheduler, std::string_view account, const Roles& roles = Roles::all())
+      : scheduler_(scheduler), account_(account), roles_(roles), now_(scheduler.begin_inputs()) {}
 
   const State& state() const { return scheduler_.state(); }
   std::string_view account() const { return account_; }
+  const Roles& roles() const { return roles_; }
   Instant now() const { return now_; }
 
   // `build(builder)` makes the body of the command.
@@ -30,6 +32,7 @@ class Admission {
  private:
   Scheduler& scheduler_;
   std::string_view account_;
+  const Roles& roles_;
   Instant now_;
 };
 

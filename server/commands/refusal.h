@@ -14,7 +14,7 @@
 namespace retick {
 
 struct Refusal {
-  enum class Kind { invalid, not_found, conflict };
+  enum class Kind { invalid, not_found, conflict, forbidden };
 
   Kind kind = Kind::invalid;
   std::string field;  // Empty if no one field is to blame.
@@ -43,6 +43,11 @@ std::unexpected<Refusal> conflict(std::string_view field, fmt::format_string<Arg
 template <typename... Args>
 std::unexpected<Refusal> not_found(fmt::format_string<Args...> format, Args&&... args) {
   return std::unexpected(Refusal{Refusal::Kind::not_found, {}, fmt::format(format, std::forward<Args>(args)...)});
+}
+
+template <typename... Args>
+std::unexpected<Refusal> forbidden(fmt::format_string<Args...> format, Args&&... args) {
+  return std::unexpected(Refusal{Refusal::Kind::forbidden, {}, fmt::format(format, std::forward<Args>(args)...)});
 }
 
 // Blames `field` for a failure.

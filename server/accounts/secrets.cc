@@ -1,0 +1,43 @@
+#include "server/accounts/secrets.h"
+
+#include <sodium.h>
+
+#include <array>
+
+#include "base/bytes.h"
+#include "base/random.h"
+
+namespace retick {
+namespace {
+
+using Block = std::array<std::uint8_t, 32>;
+
+std::string hex(const Block& bytes) {
+  std::array<char, 2 * sizeof(Block) + 1> text{};
+  return sodium_bin2hex(text.data(), text.size(), bytes.data(), bytes.size());
+}
+
+Block random_block() {
+  Block bytes;
+  fill_random(bytes);
+  return bytes;
+}
+
+}  // namespace
+
+std::string new_secret(std::string_view prefix) { return std::string(prefix) + hex(random_block()); }
+
+std::string hash_of(std::string_view secret) {
+  Block hash;
+  crypto_hash_sha256(hash.data(), as_bytes(secret).data(), secret.size());
+  return hex(hash);
+}
+
+std::string blind(std::string_view secret) {
+  static const Block key = random_block();
+  Block hash;
+  crypto_generichash(hash.data(), hash.size(), as_bytes(secret).data(), secret.size(), key.data(), key.size());
+  return std::string(as_chars(hash));
+}
+
+}  // namespace retick
