@@ -24,6 +24,12 @@ std::string_view message_of(const Text& report) {
 
 }  // namespace
 
+std::optional<std::string> replaced_param(const State& state, const DispatchOrder& order) {
+  const std::string_view typed = param_of(order.param.empty() ? order.action : order.param);
+  if (order.param.empty() && !may_have_placeholders(typed)) return std::nullopt;
+  return expand_placeholders(typed, order.due, utc_offset(state, spec_of(order), order.due));
+}
+
 flatbuffers::Offset<flatbuffers::String> FrameWriter::string(std::string_view text) {
   return builder_.CreateString(text.empty() ? "" : text.data(), text.size());
 }
@@ -58,11 +64,10 @@ flatbuffers::Offset<flatbuffers::Vector<flatbuffers::Offset<wire::ParentResult>>
 }
 
 flatbuffers::Offset<wire::Dispatch> FrameWriter::dispatch(const State& state, const DispatchOrder& order) {
-  const JobSpec& spec = *flatbuffers::GetRoot<JobSpec>(order.spec.data());
+  const JobSpec& spec = spec_of(order);
   const std::chrono::seconds offset = utc_offset(state, spec, order.due);
-  const std::string_view typed = param_of(order.param.empty() ? order.action : order.param);
-  const bool replaced = !order.param.empty() || may_have_placeholders(typed);
-  const auto param = replaced ? string(expand_placeholders(typed, order.due, offset)) : 0;
+  const std::optional<std::string> replaced = replaced_param(state, order);
+  const auto param = replaced ? string(*replaced) : 0;
   const auto name = string(view(spec.name()));
   const auto action = embed(builder_, order.action.bytes());
   const auto given = parents(state, order.parents);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +12,10 @@
 #include "schemas/wire_generated.h"
 
 namespace retick {
+
+inline const JobSpec& spec_of(const DispatchOrder& order) { return *flatbuffers::GetRoot<JobSpec>(order.spec.data()); }
+// The run's parameter with its placeholders expanded, unless that is the action's as it stands.
+std::optional<std::string> replaced_param(const State& state, const DispatchOrder& order);
 
 // What waits to go to one executor.
 struct Outbox {
