@@ -19,6 +19,7 @@ RunPage answer_group_runs(const Reading& reading, const RunPageQuery& query);
 std::vector<MinuteOfRuns> answer_group_activity(const Reading& reading, const GroupRuns& runs);
 GroupId answer_group_of(const Reading& reading, RunId id);
 std::vector<JobTimes> answer_job_times(const Reading& reading, const std::vector<JobId>& jobs);
+std::vector<SentRun> answer_sent_runs(const Reading& reading, std::span<const RunId> ids);
 JsonObject answer_activity(const Reading& reading, Instant since, Instant until);
 JsonObject answer_audit(const Reading& reading, const AuditQuery& query);
 JsonObject answer_why(const Reading& reading, const WhyQuery& query);

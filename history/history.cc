@@ -70,6 +70,10 @@ Answer<std::vector<JobTimes>> History::job_times(const std::vector<JobId>& jobs)
   return parts_->ask(answer_job_times, jobs);
 }
 
+Answer<std::vector<SentRun>> History::sent_runs(std::span<const RunId> ids) const {
+  return parts_->ask(answer_sent_runs, ids);
+}
+
 Answer<JsonObject> History::activity(Instant since, Instant until) const {
   return parts_->ask(answer_activity, since, until);
 }

@@ -9,12 +9,15 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "history/group_runs.h"
 #include "history/json_fwd.h"
 #include "history/query.h"
+#include "history/sent_run.h"
 #include "journal/journal.h"
 
 namespace retick {
@@ -44,6 +47,8 @@ class History {
   Answer<JsonObject> runs(const RunsQuery& query) const;
   Answer<JsonObject> run(RunId id) const;
   Answer<RunOutput> output(RunId id) const;
+  // `ids` are in order, and so is the answer, which leaves out runs that are not kept or were never sent.
+  Answer<std::vector<SentRun>> sent_runs(std::span<const RunId> ids) const;
 
   // The runs of some groups by their place in the list, newest first, and how many there are.
   Answer<RunPage> group_runs(const RunPageQuery& query) const;

@@ -21,7 +21,7 @@ JsonObject answer_runs(const Reading& reading, const RunsQuery& query) {
   std::vector<JobId> jobs;
   for (const Opening& opening : page) jobs.push_back(opening.job);
   catalog.load_jobs(std::move(jobs));
-  const std::map<RunId, TriggerStory> stories = follow_triggers(reading, page, Detail::state);
+  const std::map<RunId, TriggerStory> stories = follow_triggers(reading, page, Detail::results);
 
   json::array items;
   for (std::size_t text = 0; items.size() < page.size() && text < kPageTextMax;) {
@@ -37,7 +37,7 @@ JsonObject answer_runs(const Reading& reading, const RunsQuery& query) {
 
 JsonObject answer_run(const Reading& reading, RunId id) {
   Catalog catalog(reading);
-  const TriggerStory trigger = follow_run(reading, id, Detail::state);
+  const TriggerStory trigger = follow_run(reading, id, Detail::results);
   return run_json(trigger, trigger.run(id), catalog);
 }
 
@@ -55,6 +55,21 @@ RunOutput answer_output(const Reading& reading, RunId id) {
     });
   }
   return output;
+}
+
+std::vector<SentRun> answer_sent_runs(const Reading& reading, std::span<const RunId> ids) {
+  std::vector<SentRun> sent;
+  for (const auto& [id, trigger] : follow_triggers(reading, find_openings(reading, ids), Detail::results)) {
+    for (const RunStory& run : trigger.runs) {
+      if (run.dispatch == 0 || !std::ranges::binary_search(ids, run.id)) continue;
+      const std::optional<RunResult>& first = run.result ? run.result : run.late_result;
+      sent.push_back({run.id, trigger.job, run.executor, trigger.planned,
+                      first ? std::optional(first->reported.exit_code()) : std::nullopt, run.contradiction.has_value(),
+                      run.reason});
+    }
+  }
+  std::ranges::sort(sent, {}, &SentRun::id);
+  return sent;
 }
 
 JsonObject answer_activity(const Reading& reading, Instant since, Instant until) {

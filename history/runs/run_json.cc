@@ -125,6 +125,7 @@ JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& c
           {"late_ms", run.left() != kNever ? json::value((run.left() - trigger.due).count()) : json::value()},
           {"duration_ms", only_if(run.result.has_value(), reported.duration_ms())},
           {"late_result", run.late_result ? json::value(late_result_json(*run.late_result)) : json::value()},
+          {"contradiction", run.contradiction ? json::value(late_result_json(*run.contradiction)) : json::value()},
           {"beginning_pruned", run.opened == kNever}};
 }
 

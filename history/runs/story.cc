@@ -53,9 +53,11 @@ struct Telling {
   }
 
   void operator()(const event::Reported& reported) const {
-    if (run.dispatch == 0 || reported.executor() != run.executor || run.result || run.late_result) return;
+    if (run.dispatch == 0 || reported.executor() != run.executor || run.contradiction) return;
+    std::optional<RunResult>& first = run.result || run.closing == 0 ? run.result : run.late_result;
+    if (first && first->reported.exit_code() == reported.exit_code()) return;
     const Report* report = text_as<Report>(record.event.text);
-    (run.closing == 0 ? run.result : run.late_result) =
+    (first ? run.contradiction : first) =
         RunResult{reported, record.seq, record.time, report != nullptr ? to_utf8(view(report->message())) : ""};
   }
 
@@ -219,13 +221,14 @@ class Follower {
     record.event.visit(Telling{run, record});
     if (run.dispatched != kNever && run.sent == kNever && run.closing == 0) unsent_[run.dispatch] = place;
     if (const auto* closed = record.event.as<event::Closed>()) place.trigger->outcome = closed->outcome();
-    if (place.trigger->outcome != Status::none && detail_ == Detail::state) stop_watching(*place.trigger);
+    if (place.trigger->outcome != Status::none && detail_ != Detail::events) stop_watching(*place.trigger);
   }
 
-  // Once a trigger has ended, only a lost run can have news.
+  // Once a trigger has ended, only a lost run can have news, or one whose executor may contradict itself.
   void stop_watching(const TriggerStory& trigger) {
     for (const RunStory& run : trigger.runs) {
       if (run.status == Status::lost && !run.result && !run.late_result) continue;
+      if (detail_ == Detail::results && run.is_callback() && !run.contradiction) continue;
       watched_.erase(run.id);
       places_.erase(run.id);
     }

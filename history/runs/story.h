@@ -38,7 +38,14 @@ struct RunStory {
   Instant ended = kNever;
 
   std::optional<RunResult> result;
-  std::optional<RunResult> late_result;  // Came after it was given up as lost.
+  std::optional<RunResult> late_result;    // Came after it was given up as lost.
+  std::optional<RunResult> contradiction;  // Came after the first, with another exit code.
+
+  // Its result is a callback of an XXL-JOB executor, which tells neither when it started nor what it printed.
+  bool is_callback() const {
+    const std::optional<RunResult>& first = result ? result : late_result;
+    return first && first->reported.started_us() == 0;
+  }
 
   // When it left the server, or kNever.
   Instant left() const { return sent != kNever ? sent : dispatched; }
@@ -63,7 +70,8 @@ struct TriggerStory {
   bool has_run() const;
 };
 
-enum class Detail { state, events };
+// Each has all of the one before. `results` goes on past a trigger's end, to find contradictions.
+enum class Detail { state, results, events };
 
 // A Triggered or an Opened.
 struct Opening {

@@ -49,7 +49,7 @@ TEST_F(Runs, ARunShowsEachStageAndTheParameterThatItWasSentWith) {
             R"("dispatched":"2027-01-01T00:00:10Z","sent":"2027-01-01T00:00:10.250Z",)"
             R"("acknowledged":"2027-01-01T00:00:10.250Z","started":"2027-01-01T00:00:11.250Z",)"
             R"("ended":"2027-01-01T00:00:11.250Z","late_ms":250,"duration_ms":1,"late_result":null,)"
-            R"("beginning_pruned":false})");
+            R"("contradiction":null,"beginning_pruned":false})");
 }
 
 TEST_F(Runs, ShardsAndRetriesShareTheirTriggersOutcome) {

@@ -15,7 +15,12 @@ Row run_row(const Object& run, const std::string& zone) {
   if (number_at(run, "shards") > 1) job += fmt::format(" (shard {})", number_at(run, "shard"));
   if (number_at(run, "attempt") > 1) job += fmt::format(" (attempt {})", number_at(run, "attempt"));
   const bool timed = !text_at(run, "duration_ms").empty();
-  const std::string message = text_at(run, text_at(run, "message").empty() ? "reason" : "message");
+  std::string message = text_at(run, text_at(run, "message").empty() ? "reason" : "message");
+  for (const char* key : {"contradiction", "late_result"}) {
+    const json::value* later = run.if_contains(key);
+    if (later == nullptr || !later->is_object()) continue;
+    message = fmt::format("(later reported: {}) {}", text_at(later->get_object(), "status"), message);
+  }
   return {text_at(run, "id"),
           job,
           time_at(run, "due", zone),
