@@ -48,7 +48,8 @@ Outcome<> read_config_file(const std::filesystem::path& file, std::span<const Op
     const Option& option = *allowed[known - keys.begin()];
     Result<std::string> text = value_text(node, option);
     if (!text) return misuse("", "{}: {}", origin, text.error().message);
-    if (option.value == "DIR" && !text->empty()) text = (file.parent_path() / *text).string();
+    const bool is_path = option.value == "DIR" || option.value == "FILE";
+    if (is_path && !text->empty()) text = (file.parent_path() / *text).string();
 
     // A value that a flag overrides today is checked too, so that it does not surprise anyone later.
     Arguments overridden;

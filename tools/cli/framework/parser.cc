@@ -84,6 +84,17 @@ Outcome<> collect(Invocation& call, const Option& option, std::span<const CLI::A
   return {};
 }
 
+// The process list shows the words as they are in memory.
+void blank_value(const Option& option, std::span<char* const> words) {
+  const std::string name = spelling(option);
+  for (std::size_t place = 0; place < words.size(); ++place) {
+    const std::string_view word = words[place];
+    const bool is_joined = word.starts_with(name + '=');
+    if (!is_joined && (place == 0 || words[place - 1] != name)) continue;
+    std::ranges::fill(std::span(words[place], word.size()).subspan(is_joined ? name.size() + 1 : 0), '*');
+  }
+}
+
 }  // namespace
 
 Outcome<Invocation> parse_command_line(const Command& root, std::span<char* const> words) {
@@ -113,7 +124,10 @@ Outcome<Invocation> parse_command_line(const Command& root, std::span<char* cons
   for (const std::string& word : app.remaining(/*recurse=*/true)) {
     if (word != "--") return refuse_word(call, word);
   }
-  for (const Option* option : call.arguments.options()) RETICK_TRY(collect(call, *option, apps));
+  for (const Option* option : call.arguments.options()) {
+    RETICK_TRY(collect(call, *option, apps));
+    if (option->value == "TOKEN") blank_value(*option, words);
+  }
   return call;
 }
 
