@@ -8,6 +8,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "server/storage/budget.h"
+#include "server/xxl/options.h"
 
 namespace retick {
 
@@ -21,6 +22,7 @@ struct ServerOptions {
   // The least that the journal grows between snapshots.
   std::uint64_t snapshot_bytes = 32 << 20;
   Retention retention;
+  xxl::Options xxl;
   // Called once, with the server's URL, when it is ready and its token files exist.
   std::function<void(const std::string& url)> on_ready;
 };
