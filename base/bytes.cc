@@ -1,6 +1,9 @@
 #include "base/bytes.h"
 
 #include <algorithm>
+#include <new>
+
+#include "base/result.h"
 
 namespace retick {
 
@@ -8,11 +11,14 @@ Bytes::Bytes(std::initializer_list<ByteView> parts) {
   std::size_t total = 0;
   for (const ByteView part : parts) total += part.size();
   if (total == 0) return;
-  auto words = std::make_shared_for_overwrite<std::uint64_t[]>(1 + (total + 7) / 8);
-  words[0] = total;
-  auto* out = reinterpret_cast<std::uint8_t*>(&words[1]);
+  RETICK_CHECK(total <= UINT32_MAX);
+  head_ = new (operator new(sizeof(Head) + total)) Head{1, static_cast<std::uint32_t>(total)};
+  auto* out = reinterpret_cast<std::uint8_t*>(head_ + 1);
   for (const ByteView part : parts) out = std::ranges::copy(part, out).out;
-  words_ = std::move(words);
+}
+
+void Bytes::let_go() noexcept {
+  if (head_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) operator delete(head_);
 }
 
 }  // namespace retick

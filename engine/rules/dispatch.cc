@@ -18,7 +18,7 @@ struct Placing {
         trigger(state.triggers[run.trigger]),
         job(state.jobs[run.job]),
         spec(job.spec()),
-        pool(job.slow_until > state.elapsed_now() ? Pool::slow : Pool::fast) {}
+        pool(job.pool_at(state.elapsed_now())) {}
 
   Context& context;
   const State& state;
@@ -185,12 +185,12 @@ void weigh_answer(Context& context, const event::Acknowledged& answer) {
 }
 
 void count_slow_answer(Context& context, const Run& run) {
-  const Job& job = context.state().jobs[run.job];
+  const Slowness& slow = context.state().jobs[run.job].extras().slow;
   const Elapsed now = context.state().elapsed_now();
-  const bool same_period = job.slow_answers > 0 && now - job.slow_since < kSlowPeriod;
-  const std::uint32_t count = same_period ? job.slow_answers + 1 : 1;
-  const Elapsed slow_until = count > kSlowAnswersMax ? now + kSlowPeriod : job.slow_until;
-  context.decide(event::Lagged(run.id, to_ms(same_period ? job.slow_since : now), to_ms(slow_until), job.id, count));
+  const bool same_period = slow.answers > 0 && now - slow.since < kSlowPeriod;
+  const std::uint32_t count = same_period ? slow.answers + 1 : 1;
+  const Elapsed slow_until = count > kSlowAnswersMax ? now + kSlowPeriod : slow.until;
+  context.decide(event::Lagged(run.id, to_ms(same_period ? slow.since : now), to_ms(slow_until), run.job, count));
 }
 
 }  // namespace retick::rules

@@ -117,18 +117,21 @@ retick::ScriptVersion load_script(const ScriptVersion& saved) {
 
 // Extras that have become empty are saved like those that never existed.
 At<JobExtras> save_extras(Builder& builder, const retick::JobExtras& extras) {
-  const auto& [backlog, usage, parents_succeeded, reports, scripts] = extras;
+  const auto& [slow, backlog, usage, parents_succeeded, reports, scripts] = extras;
+  const auto& [slow_answers, slow_since, slow_until] = slow;
   const flatbuffers::uoffset_t size_before = builder.GetSize();
   const auto saved_backlog = save_structs<Backlog>(builder, backlog, save_backlog);
   const auto saved_usage = save_structs<Usage>(builder, usage, save_usage);
   const auto saved_parents = save_scalars(builder, std::span(parents_succeeded));
   const auto saved_reports = save_tables(builder, reports, save_report);
   const auto saved_scripts = save_tables(builder, scripts, save_script);
-  if (builder.GetSize() == size_before) return 0;
-  return CreateJobExtras(builder, saved_backlog, saved_usage, saved_parents, saved_reports, saved_scripts);
+  if (builder.GetSize() == size_before && slow_answers == 0) return 0;
+  return CreateJobExtras(builder, saved_backlog, saved_usage, saved_parents, saved_reports, saved_scripts, slow_answers,
+                         to_ms(slow_since), to_ms(slow_until));
 }
 std::shared_ptr<retick::JobExtras> load_extras(const JobExtras& saved) {
   auto extras = std::make_shared<retick::JobExtras>();
+  extras->slow = {saved.slow_answers(), elapsed(saved.slow_since_ms()), elapsed(saved.slow_until_ms())};
   extras->backlog = load_all<std::vector<retick::Backlog>>(saved.backlog(), load_backlog);
   extras->usage = load_all<std::vector<retick::Usage>>(saved.usage(), load_usage);
   extras->parents_succeeded = load_scalars(saved.parents_succeeded());
@@ -231,13 +234,13 @@ void load(const Executor& saved, retick::Executor& executor) {
 
 At<Job> save(Builder& builder, const retick::Job& job) {
   const auto& [id, version, spec_bytes, action, index_cron, next_due, triggered, streak, paused, removed, dispatches,
-               slow_answers, slow_since, slow_until, index_triggers, extras] = job;
+               index_triggers, extras] = job;
   const auto saved_spec = save_scalars(builder, spec_bytes.view());
   const auto saved_action = save_text(builder, action);
   const auto saved_triggered = save_structs<SlotRange>(builder, triggered, save_range);
   const auto saved_extras = extras ? save_extras(builder, *extras) : 0;
   return CreateJob(builder, id, version, saved_spec, saved_action, to_ms(next_due), saved_triggered, streak, paused,
-                   removed, dispatches, slow_answers, to_ms(slow_since), to_ms(slow_until), saved_extras);
+                   removed, dispatches, saved_extras);
 }
 void load(const Job& saved, retick::Job& job) {
   job.version = saved.version();
@@ -249,9 +252,6 @@ void load(const Job& saved, retick::Job& job) {
   job.paused = saved.paused();
   job.removed = saved.removed();
   job.dispatches = saved.dispatches();
-  job.slow_answers = saved.slow_answers();
-  job.slow_since = elapsed(saved.slow_since_ms());
-  job.slow_until = elapsed(saved.slow_until_ms());
   if (saved.extras() != nullptr) job.own_extras = load_extras(*saved.extras());
 }
 

@@ -6,6 +6,8 @@
 namespace retick {
 namespace {
 
+constexpr std::uint32_t kBlockIds = 256;
+
 std::shared_ptr<const Cron> shared_cron(State& state, std::string_view expression) {
   auto known = state.crons.find(expression);
   if (known == state.crons.end()) known = state.crons.emplace(expression, std::weak_ptr<const Cron>()).first;
@@ -32,6 +34,7 @@ void index(State& state, Job& job) {
   if (job.removed) return;
   RETICK_CHECK(state.job_names.emplace(job.name(), job.id).second);
   ++state.groups[spec.group()].jobs;
+  ++state.job_blocks[std::to_underlying(job.id) / kBlockIds];
   for (const JobId parent : view(spec.after())) state.children[parent].insert(job.id);
 }
 
@@ -40,6 +43,8 @@ void unindex(State& state, Job& job) {
   if (job.cron.use_count() == 1) state.crons.erase(std::string(view(spec.cron())));
   state.job_names.erase(job.name());
   --state.groups[spec.group()].jobs;
+  const auto block = state.job_blocks.find(std::to_underlying(job.id) / kBlockIds);
+  if (--block->second == 0) state.job_blocks.erase(block);
   for (const JobId parent : view(spec.after())) {
     state.children[parent].erase(job.id);
     if (state.children[parent].empty()) state.children.erase(parent);
@@ -69,6 +74,18 @@ void count(State& state, const Run& run, int sign) {
   if (run.status != Status::dispatched) return;
   executor.unanswered += sign;
   state.pool_use[static_cast<std::size_t>(run.pool)] += sign;
+}
+
+const Job* State::first_job_from(std::uint64_t id) const {
+  if (id > std::to_underlying(last_job)) return nullptr;
+  for (auto block = job_blocks.lower_bound(static_cast<std::uint32_t>(id / kBlockIds)); block != job_blocks.end();
+       ++block) {
+    const std::uint64_t first = std::uint64_t{block->first} * kBlockIds;
+    for (id = std::max(id, first); id < first + kBlockIds; ++id) {
+      if (const Job* job = jobs.find(static_cast<JobId>(id)); job != nullptr && !job->removed) return job;
+    }
+  }
+  return nullptr;
 }
 
 void State::reindex() {

@@ -136,10 +136,8 @@ void change(State& state, const event::Deferred& deferred) {
 }
 
 void change(State& state, const event::Lagged& lagged) {
-  Job& job = state.jobs[lagged.job()];
-  job.slow_answers = lagged.count();
-  job.slow_since = elapsed(lagged.since_ms());
-  job.slow_until = elapsed(lagged.slow_until_ms());
+  state.jobs[lagged.job()].edit_extras().slow = {lagged.count(), elapsed(lagged.since_ms()),
+                                                 elapsed(lagged.slow_until_ms())};
 }
 
 void change(State& state, const event::ParentEnded& ended) {

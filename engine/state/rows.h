@@ -55,8 +55,16 @@ struct ScriptVersion {
   Text action;
 };
 
+// How often the job's dispatches were answered slowly, and until when it uses the slow pool for that.
+struct Slowness {
+  std::uint32_t answers = 0;
+  Elapsed since{};
+  Elapsed until{};
+};
+
 // What most jobs never have.
 struct JobExtras {
+  Slowness slow;
   std::vector<Backlog> backlog;
   std::vector<Usage> usage;              // By executor.
   std::vector<JobId> parents_succeeded;  // Since the job last ran after them; sorted.
@@ -78,10 +86,6 @@ struct Job {
   bool removed = false;          // The row stays until its last trigger ends.
   std::uint32_t dispatches = 0;  // How often an executor was chosen for it.
 
-  std::uint32_t slow_answers = 0;
-  Elapsed slow_since{};
-  Elapsed slow_until{};
-
   Few<RunId> triggers;                    // Index: the open ones, in order.
   std::shared_ptr<JobExtras> own_extras;  // Shared with cuts; go through extras() and edit_extras().
 
@@ -89,6 +93,7 @@ struct Job {
   std::string_view name() const { return view(spec().name()); }
   const JobExtras& extras() const;
   JobExtras& edit_extras();
+  Pool pool_at(Elapsed now) const { return own_extras && own_extras->slow.until > now ? Pool::slow : Pool::fast; }
 };
 
 struct Trigger {

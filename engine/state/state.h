@@ -80,6 +80,7 @@ struct State : Basics {
 
   // Indexes. Those of jobs leave out removed ones.
   boost::unordered_flat_map<std::string_view, JobId> job_names;  // Each key lies in its job's spec.
+  std::map<std::uint32_t, std::uint32_t> job_blocks;             // How many jobs have ids in each block that has any.
   ByName<GroupId> group_names;
   std::map<std::pair<GroupId, std::string>, ExecutorId> executor_names;
   std::map<JobId, std::set<JobId>> children;  // The jobs that run after each job.
@@ -93,6 +94,8 @@ struct State : Basics {
   StateCut cut() const;
 
   const Job* find_job(std::string_view name) const;
+  // The job with the lowest id from this one on, or null. Imported ids may lie far apart.
+  const Job* first_job_from(std::uint64_t id) const;
   const Group* find_group(std::string_view name) const;
   const Executor* find_executor(GroupId group, std::string_view name) const;
 

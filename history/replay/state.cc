@@ -104,7 +104,7 @@ bool is_same(const Side& was, const Row& before, const Side& now, const Row& aft
 bool is_same(const Side& was, const Job& before, const Side& now, const Job& after) {
   const auto standing = [](const State& state, const Job& job) {
     const Reason hold = job.removed ? Reason::removed : rules::held_by(state, job);
-    return std::tuple(job.version, job.next_due, hold, job.triggers.size(), job.slow_until > state.elapsed_now());
+    return std::tuple(job.version, job.next_due, hold, job.triggers.size(), job.pool_at(state.elapsed_now()));
   };
   if (standing(was.state, before) != standing(now.state, after)) return false;
   return (!before.own_extras && !after.own_extras) || is_same<Job>(was, before, now, after);

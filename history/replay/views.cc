@@ -89,7 +89,7 @@ JsonObject row_json(const State& state, const Job& job) {
                  {"state", standing_of(state, job)},
                  {"next", time_json(job.next_due)},
                  {"open_triggers", job.triggers.size()},
-                 {"pool", EnumNamePool(job.slow_until > state.elapsed_now() ? Pool::slow : Pool::fast)}};
+                 {"pool", EnumNamePool(job.pool_at(state.elapsed_now()))}};
   boost::json::array backlog;
   for (const auto& [slots, cause] : job.extras().backlog) {
     backlog.emplace_back(

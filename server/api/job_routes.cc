@@ -71,7 +71,7 @@ Shown show(const Call& call, const Job& job) {
                .paused = job.paused,
                .state = state_of(call.state(), job, group),
                .next = job.next_due,
-               .pool = job.slow_until > state.elapsed_now() ? Pool::slow : Pool::fast,
+               .pool = job.pool_at(state.elapsed_now()),
                .zone_missing = call.services.missing_zones.contains(view(job.spec().zone()))};
   for (const auto parent : view(job.spec().after())) {
     copy.parents.emplace_back(JobId{parent}, state.jobs[JobId{parent}].name());
