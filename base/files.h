@@ -44,4 +44,7 @@ Result<> make_private_folder(const std::filesystem::path& folder);
 // Holds `folder`/lock until the Fd closes or the process ends. An empty Fd means that another process holds it.
 Result<Fd> try_lock_folder(const std::filesystem::path& folder);
 
+// Each executor takes a descriptor or more, and the usual soft limit is 1,024.
+void raise_descriptor_limit();
+
 }  // namespace retick

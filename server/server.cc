@@ -1,7 +1,6 @@
 #include "server/server.h"
 
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include <csignal>
 
@@ -27,14 +26,6 @@ constexpr Millis kRestMin{1'000};
 constexpr Millis kRestMax{10'000};
 constexpr std::size_t kQueryThreads = 2;
 constexpr std::size_t kQueriesWaitingMax = 256;
-
-// Each executor is a descriptor, and the usual soft limit is 1,024.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65'536));
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 // Where a client on this host reaches it.
 std::string local_url(Address address) {

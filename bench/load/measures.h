@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,7 @@ Journalled read_journal(const std::filesystem::path& data, const Plan& plan);
 
 // "p50 0.41 ms, p90 ...". Sorts the times.
 std::string percentiles(std::vector<std::int32_t>& times_us);
+// Lines of "N MS": one run in N was later than MS milliseconds.
+void write_curve(const std::filesystem::path& file, std::span<const std::int32_t> sorted_us);
 
 }  // namespace retick::bench

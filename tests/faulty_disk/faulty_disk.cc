@@ -1,4 +1,5 @@
 // For LD_PRELOAD. While the folder $FAULTY_DISK holds a file `stall`, fdatasync waits; while it holds `fail`, it fails.
+// Each call also takes $FAULTY_DISK_DELAY_MS longer.
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ bool is_switched_on(const char* name) {
 }  // namespace
 
 extern "C" int fdatasync(int fildes) {
+  if (const char* delay = std::getenv("FAULTY_DISK_DELAY_MS")) usleep(std::strtoul(delay, nullptr, 10) * 1000);
   while (is_switched_on("stall")) usleep(10'000);
   if (!is_switched_on("fail")) return static_cast<int>(syscall(SYS_fdatasync, fildes));
   errno = EIO;
