@@ -10,6 +10,7 @@
 #include "journal/care/copy.h"
 #include "journal/disk_log.h"
 #include "server/accounts/tokens.h"
+#include "server/accounts/users.h"
 #include "server/api/api.h"
 #include "server/commands/start_up.h"
 #include "server/data_folder.h"
@@ -109,7 +110,10 @@ class Server {
     Result<Tokens> tokens = Tokens::open(scheduler_, records, options_.data);
     RETICK_TRY(tokens);
     tokens_.emplace(std::move(*tokens));
-    api_.emplace(scheduler_, sessions_, *tokens_, history_, loop_, queries_, std::move(missing_zones), journal_);
+    RETICK_LET(users, Users::open(records));
+    users_ = std::move(users);
+    api_.emplace(scheduler_, sessions_, *tokens_, users_, history_, loop_, queries_, std::move(missing_zones), journal_,
+                 options_.xxl);
     scheduler_.when_durable([this] { announce(); });
     return {};
   }
@@ -160,6 +164,7 @@ class Server {
   History history_;
   Snapshotter snapshotter_;
   std::optional<Tokens> tokens_;
+  Users users_;
   std::optional<Api> api_;
   Workers queries_{loop_, kQueryThreads, kQueriesWaitingMax};
   std::unique_ptr<http::Server> http_;

@@ -12,11 +12,6 @@ namespace {
 
 using Block = std::array<std::uint8_t, 32>;
 
-std::string hex(const Block& bytes) {
-  std::array<char, 2 * sizeof(Block) + 1> text{};
-  return sodium_bin2hex(text.data(), text.size(), bytes.data(), bytes.size());
-}
-
 Block random_block() {
   Block bytes;
   fill_random(bytes);
@@ -25,12 +20,18 @@ Block random_block() {
 
 }  // namespace
 
-std::string new_secret(std::string_view prefix) { return std::string(prefix) + hex(random_block()); }
+std::string to_hex(std::span<const std::uint8_t> bytes) {
+  std::string text(2 * bytes.size(), '0');
+  sodium_bin2hex(text.data(), text.size() + 1, bytes.data(), bytes.size());
+  return text;
+}
+
+std::string new_secret(std::string_view prefix) { return std::string(prefix) + to_hex(random_block()); }
 
 std::string hash_of(std::string_view secret) {
   Block hash;
   crypto_hash_sha256(hash.data(), as_bytes(secret).data(), secret.size());
-  return hex(hash);
+  return to_hex(hash);
 }
 
 std::string blind(std::string_view secret) {

@@ -1,10 +1,14 @@
 // Random secrets, and the hashes that stand for them.
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace retick {
+
+std::string to_hex(std::span<const std::uint8_t> bytes);
 
 // 256 random bits. The prefix lets scanners for leaked secrets know one.
 std::string new_secret(std::string_view prefix);

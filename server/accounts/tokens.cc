@@ -26,6 +26,7 @@ constexpr const char* kAdminName = "admin";
 constexpr const char* kExecutorName = "executor";
 
 constexpr std::string_view kSecretPrefix = "rtk_";
+constexpr std::string_view kFleetPrefix = "xxl:";
 constexpr std::size_t kChosenSecretSizeMax = 1'024;
 
 std::string key_of(std::string_view name) { return fmt::format("{}{}", kKeyPrefix, name); }
@@ -112,9 +113,9 @@ const Token* Tokens::named(std::string_view name) const {
 
 Admitted<IssuedToken> Tokens::issue(Admission& admission, const std::string& name, Roles roles) {
   RETICK_TRY(check_name("name", name));
-  if (name.starts_with(kUserAccountPrefix) || name.starts_with(kFleetAccount)) {
+  if (name.starts_with(kUserAccountPrefix) || name.starts_with(kFleetPrefix)) {
     return invalid("name", "must not begin with {} or {}, which the audit trail keeps for users and XXL-JOB executors",
-                   quote(kUserAccountPrefix), quote(kFleetAccount));
+                   quote(kUserAccountPrefix), quote(kFleetPrefix));
   }
   if (tokens_.contains(name)) return conflict("name", "a token named {} exists already", quote(name));
   if (name == kAdminName || name == kExecutorName) {

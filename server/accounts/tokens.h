@@ -20,9 +20,6 @@ namespace retick {
 class Admission;
 class Scheduler;
 
-// How the audit trail names XXL-JOB executors that present the shared token, or none.
-inline constexpr std::string_view kFleetAccount = "xxl:fleet";
-
 struct Token {
   std::string name;
   GroupId group{};  // A token with a group can connect that group's executors and do nothing else.

@@ -30,6 +30,8 @@ struct User {
   bool roles_imported = false;  // Until they are set here, a later import may change them.
 };
 
+inline std::string account_of(const User& user) { return std::string(kUserAccountPrefix) + user.name; }
+
 // A user of XXL-JOB.
 struct ImportedUser {
   std::string name;
@@ -41,7 +43,7 @@ enum class UserImport {
   added,
   updated,
   unchanged,
-  kept,  // The user of that name was made here, or all that differs was set here.
+  kept,  // The user of that name was made here, or its roles were set here.
 };
 
 class Users {
@@ -78,7 +80,8 @@ class Users {
 
  private:
   User& changing(const User& user);
-  Admitted<User*> insert(Admission& admission, User user);
+  const User& keep(User user);
+  Admitted<const User*> insert(Admission& admission, User user);
 
   ByName users_;
   std::map<std::uint32_t, std::string> names_by_id_;

@@ -1,4 +1,4 @@
-// The HTTP API, as docs/api.md describes it.
+// The HTTP API, as docs/api.md describes it, and XXL-JOB's endpoints beside it.
 //
 // Every answer that shows or changes state leaves only once that state is durable. Slow work runs on the Workers.
 // Call it on the loop thread. Destroy the Workers before it, and it before all else that it was given.
@@ -17,17 +17,21 @@ class History;
 class Journal;
 class ReplayDesk;
 class Tokens;
+class Users;
 class Workers;
 
 namespace api {
 struct Services;
 }
+namespace xxl {
+struct Options;
+}
 
 class Api {
  public:
   // `missing_zones` is what prepare_journal() returned.
-  Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, History& history, Loop& loop, Workers& workers,
-      ZoneNames missing_zones, const Journal& journal);
+  Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, Users& users, History& history, Loop& loop,
+      Workers& workers, ZoneNames missing_zones, const Journal& journal, const xxl::Options& xxl_options);
   ~Api();
 
   // For http::ServerOptions::screen: refuses a request that has no route or no right to it, before its body is read.
@@ -37,6 +41,7 @@ class Api {
 
  private:
   std::unique_ptr<ReplayDesk> replay_;
+  std::unique_ptr<Workers> chores_;
   std::unique_ptr<api::Services> services_;
 };
 

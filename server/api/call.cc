@@ -1,10 +1,12 @@
 #include "server/api/call.h"
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "base/utf8.h"
 #include "history/query.h"
+#include "server/api/access.h"
+#include "server/api/xxl_front.h"
 #include "transport/workers.h"
 
 namespace retick::api {
@@ -14,13 +16,13 @@ constexpr std::size_t kItemBytes = 256;  // About what an item takes besides its
 
 int status_of(Refusal::Kind kind, bool has_body) {
   if (kind == Refusal::Kind::invalid) return has_body ? 422 : 400;
+  if (kind == Refusal::Kind::forbidden) return 403;
   return kind == Refusal::Kind::not_found ? 404 : 409;
 }
 
-http::Response problem(int status, std::string_view detail) {
-  http::Response response = http::problem_response(status, detail);
-  if (status == 503) response.headers.emplace_back("Retry-After", "1");
-  return response;
+// Some executors never repeat a result, and each has only so many requests under way, so a slow disk refuses none.
+bool takes_changes(const Scheduler& scheduler, Front front) {
+  return front == Front::xxl_executor ? !scheduler.ended() : scheduler.accepting();
 }
 
 }  // namespace
@@ -29,20 +31,10 @@ Shown shown(json::object object) {
   return {[object = std::move(object)] { return object; }};
 }
 
-const Token* authenticate(const Tokens& tokens, const http::Request& request) {
-  constexpr std::string_view kScheme = "Bearer ";
-  const std::string_view header = request.header("Authorization").value_or("");
-  if (!boost::algorithm::istarts_with(header, kScheme)) return nullptr;
-  return tokens.authenticate(header.substr(std::min(header.size(), header.find_first_not_of(' ', kScheme.size()))));
-}
-
-http::Response unauthorised(const http::Request& request) {
-  const bool offered = request.header("Authorization").has_value();
-  http::Response response = http::problem_response(
-      401, offered ? "the bearer token is not valid: it may be mistyped, revoked or another server's"
-                   : "send a token as \"Authorization: Bearer TOKEN\"; the first is in admin.token in the data folder");
-  response.headers.emplace_back(
-      "WWW-Authenticate", offered ? R"(Bearer realm="retick", error="invalid_token")" : R"(Bearer realm="retick")");
+http::Response refusal_in(Front front, int status, std::string_view detail, const http::Pairs& members) {
+  if (front != Front::api) return xxl::envelope(500, json::string(to_utf8(detail)));
+  http::Response response = http::problem_response(status, detail, members);
+  if (status == 503) response.headers.emplace_back("Retry-After", "1");
   return response;
 }
 
@@ -51,22 +43,25 @@ http::Response json_response(int status, std::string body) {
 }
 
 void Call::run(Step step) {
-  if (writes()) {
-    // Either may have changed while a worker had the request.
-    if (authenticate(services.tokens, request) == nullptr) return responder.respond(unauthorised(request));
-    if (!services.scheduler.accepting()) {
-      return responder.respond(
-          problem(503, "the server is stopping, or its journal is behind; nothing was changed, so try again"));
+  // The credential, its roles and the job's group may all have changed while a worker had the request.
+  auto admitted = admit_caller(services, route, request);
+  if (!admitted) return responder.respond(admitted.error());
+  caller = std::move(*admitted);
+  if (route.writes()) {
+    if (!takes_changes(services.scheduler, route.front)) {
+      return responder.respond(refusal_in(
+          route.front, 503, "the server is stopping, or its journal is behind; nothing was changed, so try again"));
     }
-    admission.emplace(services.scheduler, token.name);
+    admission.emplace(services.scheduler, caller.account, caller.roles);
   }
-  const Admitted<> outcome = step(*this);
+  Admitted<> outcome = input_read ? check_right(*this) : Admitted<>();
+  if (outcome) outcome = step(*this);
   admission.reset();
   if (!outcome) refuse(outcome.error());
 }
 
 Admitted<> Call::prepare(bool heavy, Work work) {
-  return heavy ? prepare_on(services.workers, std::move(work)) : work(*this)(*this);
+  return heavy ? prepare_on(services.chores, std::move(work)) : work(*this)(*this);
 }
 
 Admitted<> Call::prepare_on(Workers& workers, Work work) {
@@ -106,12 +101,12 @@ Admitted<> Call::reply(int status, std::string open, std::vector<Shown> items, s
   };
   const auto then = [self = shared_from_this()](http::Response response) { self->send(std::move(response)); };
   // The change has been made by now, so busy workers are no reason to refuse.
-  if (bytes < kLightBytes || !services.workers.submit(write, then)) send(write());
+  if (bytes < kLightBytes || !services.chores.submit(write, then)) send(write());
   return {};
 }
 
 Admitted<> Call::refuse(int status, std::string_view detail) const {
-  responder.respond(problem(status, detail));
+  responder.respond(refusal_in(route.front, status, detail));
   return {};
 }
 
@@ -125,8 +120,8 @@ Admitted<> Call::refuse(const QueryError& error) const {
 void Call::refuse(const Refusal& refusal) const {
   http::Pairs members;
   if (!refusal.field.empty()) members.emplace_back("field", refusal.field);
-  http::Response response = http::problem_response(status_of(refusal.kind, body.has_value()), refusal.text(), members);
-  if (refusal.index) {
+  http::Response response = refusal_in(route.front, status_of(refusal.kind, body.has_value()), refusal.text(), members);
+  if (refusal.index && route.front == Front::api) {
     json::value problem = json::parse(response.body);
     problem.as_object()["index"] = *refusal.index;
     response.body = json::serialize(problem);

@@ -20,8 +20,12 @@ namespace retick {
 class ExecutorSessions;
 class History;
 class ReplayDesk;
+class Users;
 class Workers;
 struct QueryError;
+namespace xxl {
+struct Options;
+}
 }  // namespace retick
 
 namespace retick::api {
@@ -34,14 +38,19 @@ enum class Front : std::uint8_t {
   xxl_executor,  // That token, the fleet's or none; the handler reads the request's body itself.
 };
 
+struct Route;
+
 struct Services {
   Scheduler& scheduler;
   ExecutorSessions& sessions;
   Tokens& tokens;
+  Users& users;
   History& history;
   Loop& loop;
-  Workers& workers;
+  Workers& workers;  // For questions to the history, which may take long.
+  Workers& chores;   // For large bodies and answers, which must not wait behind those.
   ReplayDesk& replay;
+  const retick::xxl::Options& xxl;
   ZoneNames missing_zones;
   Instant started;
 };
@@ -54,9 +63,8 @@ struct Shown {
 
 Shown shown(json::object object);
 
-// Null unless the request has a valid bearer token.
-const Token* authenticate(const Tokens& tokens, const http::Request& request);
-http::Response unauthorised(const http::Request& request);
+// Problem details, or XXL-JOB's envelope with HTTP 200 and code 500.
+http::Response refusal_in(Front front, int status, std::string_view detail, const http::Pairs& members = {});
 http::Response json_response(int status, std::string body);
 
 class Call : public std::enable_shared_from_this<Call> {
@@ -64,30 +72,31 @@ class Call : public std::enable_shared_from_this<Call> {
   using Step = std::move_only_function<Admitted<>(Call&)>;
   using Work = std::move_only_function<Step(Call&)>;
 
-  // Less input or output than this is handled on the loop, where it need not wait behind slow queries.
+  // Less input or output than this is handled on the loop.
   static constexpr std::size_t kLightBytes = 16 << 10;
 
   Services& services;
+  const Route& route;
   http::Request request;
   http::Responder responder;
-  Token token;
   Caller caller;
   std::vector<std::string> names;  // What the path has at the route's wildcards.
   std::optional<json::value> body;
   http::Pairs form;
+  bool input_read = false;             // From then on, the route can tell which group the request is about.
   std::optional<Admission> admission;  // During each step of a request that changes state.
 
-  Call(Services& all, http::Request asked, http::Responder answerer)
-      : services(all), request(std::move(asked)), responder(std::move(answerer)) {}
+  Call(Services& all, const Route& row, http::Request asked, http::Responder answerer)
+      : services(all), route(row), request(std::move(asked)), responder(std::move(answerer)) {}
 
   const State& state() const { return services.scheduler.state(); }
-  bool writes() const { return request.method != "GET" && request.method != "HEAD"; }
   bool has_heavy_body() const { return request.body.size() >= kLightBytes; }
   Admitted<Fields> fields(std::initializer_list<std::string_view> keys) const { return Fields::of(*body, keys); }
 
+  // Refuses instead if the caller no longer has the right.
   void run(Step step);
-  // Calls `work`, on a worker if it is `heavy`, and then runs the step that it returns. Of the Call, `work` may use
-  // only the request, its names and body, and the History.
+  // Calls `work`, among the chores if it is `heavy`, and then runs the step that it returns. Of the Call, `work` may
+  // use only the request, its names, body, form and caller, and the History.
   Admitted<> prepare(bool heavy, Work work);
   Admitted<> prepare_on(Workers& workers, Work work);
 
@@ -95,7 +104,7 @@ class Call : public std::enable_shared_from_this<Call> {
   Admitted<> reply(int status, Shown item);
   // Writes `open`, the items with commas between them, and `close`.
   Admitted<> reply(int status, std::string open, std::vector<Shown> items, std::string close);
-  // Answers at once, with problem details.
+  // Answers at once, in the way of the route's front.
   Admitted<> refuse(int status, std::string_view detail) const;
   Admitted<> refuse(const QueryError& error) const;
 

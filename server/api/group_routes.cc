@@ -6,6 +6,7 @@
 #include "server/commands/values.h"
 #include "server/commands/xxl_groups.h"
 #include "server/sessions/executor_sessions.h"
+#include "server/xxl/options.h"
 #include "transport/executor_endpoint.h"
 
 namespace retick::api {
@@ -91,7 +92,7 @@ Admitted<> set_drained(Call& call, bool drained) {
 Admitted<> get_groups(Call& call) {
   RETICK_LET(page, Page::of(call));
   for (const auto& [name, id] : call.state().group_names) {
-    if (page.wants(name)) page.add(show(call.state(), call.state().groups[id]));
+    if (call.caller.roles.sees(id) && page.wants(name)) page.add(show(call.state(), call.state().groups[id]));
   }
   return page.reply(call);
 }
@@ -103,6 +104,14 @@ Admitted<> post_groups(Call& call) {
   RETICK_LET(xxl, read_xxl(fields, nullptr));
   RETICK_LET(group, xxl ? add_xxl_group(*call.admission, name, std::move(*xxl)) : add_group(*call.admission, name));
   return call.reply(201, show(call.state(), *group));
+}
+
+// Where a fleet shares a token or has none, a group's app and addresses can reach other groups' executors.
+Admitted<GroupId> group_edit(const Call& call) {
+  RETICK_LET(group, group_in_path(call));
+  const json::object* keys = call.body->if_object();
+  const bool aims = keys != nullptr && (keys->contains("xxl") || keys->contains("app") || keys->contains("addresses"));
+  return aims && (call.services.xxl.no_token || !call.services.xxl.token.empty()) ? GroupId::none : group;
 }
 
 Admitted<> patch_group(Call& call) {
@@ -136,7 +145,7 @@ Admitted<> get_executors(Call& call) {
   RETICK_LET(only, group_parameter(call));
   const State& state = call.state();
   for (const auto& [name, group] : state.group_names) {
-    if (only != GroupId::none && group != only) continue;
+    if ((only != GroupId::none && group != only) || !call.caller.roles.sees(group)) continue;
     for_each_executor(state, group, [&, prefix = name + '\0'](const Executor& executor) {
       if (page.wants(prefix + executor.name)) page.add(show(state, executor));
     });
@@ -149,7 +158,7 @@ Admitted<> post_executor_undrain(Call& call) { return set_drained(call, false); 
 
 Admitted<> get_connect(Call& call) {
   if (auto link = call.responder.upgrade(kExecutorProtocol)) {
-    call.services.sessions.accept(std::move(link), call.token.name, call.token.group);
+    call.services.sessions.accept(std::move(link), call.caller.account, call.caller.executors_of);
   }
   return {};
 }

@@ -1,26 +1,12 @@
-// The first step of each route. api.cc has the table that leads to them.
+// The first step of each route. route_table.cc gathers the rows that lead to them.
 #pragma once
 
-#include "server/api/call.h"
+#include "server/api/route.h"
 
 namespace retick::api {
 
-using Handler = Admitted<>(Call& call);
-
-enum class Access { anyone, any_token, admin };
-
-// Probes often add a parameter of their own to get past caches.
-constexpr std::string_view kAnyQuery = "*";
-constexpr bool kBody = true;
-
-struct Route {
-  std::string_view method;
-  std::string_view path;  // A "*" stands for a name.
-  Handler* handler;
-  std::string_view query;  // The parameters that it takes, with spaces between them.
-  bool body = false;       // Whether its handler reads one.
-  Access access = Access::admin;
-};
+// managing_routes.cc
+std::span<const Route> managing_routes();
 
 // job_routes.cc
 Handler get_jobs, post_jobs, get_job, patch_job, delete_job, post_job_pause, post_job_resume, post_job_run,
@@ -29,12 +15,15 @@ Handler get_jobs, post_jobs, get_job, patch_job, delete_job, post_job_pause, pos
 // group_routes.cc
 Handler get_groups, post_groups, get_group, patch_group, delete_group, post_group_pause, post_group_resume,
     get_executors, post_executor_drain, post_executor_undrain, get_connect;
+Scope group_edit;
 
 // calendar_routes.cc
 Handler get_calendars, get_calendar, put_calendar, delete_calendar;
 
 // token_routes.cc
 Handler get_tokens, post_tokens, delete_token, post_group_token;
+Scope token_in_path;
+json::array roles_json(const State& state, const Roles& roles);
 
 // run_routes.cc
 std::span<const Route> history_routes();

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cctype>
 
 #include "base/time_text.h"
 #include "history/job_json.h"
 #include "server/api/handlers.h"
 #include "server/api/job_input.h"
 #include "server/api/page.h"
+#include "server/api/xxl_front.h"
 #include "server/commands/job_control.h"
 #include "server/commands/job_definitions.h"
 
@@ -88,10 +88,9 @@ struct JobSearch {
   std::string words;
   std::uint64_t next_id = 0;
 
-  bool matches(const Job& job) const {
+  bool matches(const Job& job, const Roles& roles) const {
     if (job.removed || (group != GroupId::none && job.spec().group() != group)) return false;
-    const auto fold = [](unsigned char letter) { return std::tolower(letter); };
-    return words.empty() || !std::ranges::search(job.name(), words, {}, fold, fold).empty();
+    return roles.sees(job.spec().group()) && xxl::contains(job.name(), words);
   }
 };
 
@@ -101,7 +100,7 @@ Admitted<> continue_search(Call& call, JobSearch search) {
   for (std::uint64_t step = 0; step < kJobsPerTurn; ++step, ++search.next_id) {
     if (search.page.complete() || search.next_id > std::to_underlying(state.last_job)) return search.page.reply(call);
     const Job* job = state.jobs.find(static_cast<JobId>(search.next_id));
-    if (job != nullptr && search.matches(*job) && search.page.wants(Page::key(search.next_id))) {
+    if (job != nullptr && search.matches(*job, call.caller.roles) && search.page.wants(Page::key(search.next_id))) {
       search.page.add(show(call, *job));
     }
   }

@@ -15,10 +15,8 @@ constexpr std::size_t kPageWeightMax = 8 << 20;
 
 }  // namespace
 
-Admitted<std::int64_t> number_parameter(const Call& call, std::string_view name, std::int64_t fallback,
-                                        std::int64_t min, std::int64_t max) {
-  const std::string_view text = call.request.parameter(name).value_or("");
-  if (text.empty()) return fallback;
+Admitted<std::int64_t> read_whole_number(std::string_view name, std::string_view text, std::int64_t min,
+                                         std::int64_t max) {
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end()) {
@@ -28,10 +26,17 @@ Admitted<std::int64_t> number_parameter(const Call& call, std::string_view name,
   return number;
 }
 
+Admitted<std::int64_t> number_parameter(const Call& call, std::string_view name, std::int64_t fallback,
+                                        std::int64_t min, std::int64_t max) {
+  const std::string_view text = call.request.parameter(name).value_or("");
+  return text.empty() ? fallback : read_whole_number(name, text, min, max);
+}
+
 Admitted<GroupId> group_parameter(const Call& call) {
   const std::string_view name = call.request.parameter("group").value_or("");
   if (name.empty()) return GroupId::none;
   RETICK_LET(group, group_named(call.state(), name));
+  RETICK_TRY(call.caller.roles.require(call.state(), Role::viewer, group->id));
   return group->id;
 }
 

@@ -11,11 +11,14 @@
 
 namespace retick::api {
 
+Admitted<std::int64_t> read_whole_number(std::string_view name, std::string_view text, std::int64_t min,
+                                         std::int64_t max);
+
 // A query parameter that is a whole number, or `fallback` if it is missing or empty.
 Admitted<std::int64_t> number_parameter(const Call& call, std::string_view name, std::int64_t fallback,
                                         std::int64_t min, std::int64_t max);
 
-// The group that the query parameter `group` names, or none if it is missing or empty.
+// The group that the query parameter `group` names, or none if it is missing or empty. The caller must see it.
 Admitted<GroupId> group_parameter(const Call& call);
 
 // Is offered the items of a list in the order of their keys.

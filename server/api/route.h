@@ -35,9 +35,17 @@ class Right {
   // only the groups that `call.caller.reaches()`.
   static constexpr Right any_credential() { return Right(true); }
 
+  // A token for executors, or an admin of all groups, whose executors may join any.
+  static constexpr Right executors() {
+    Right right(Role::admin, all_groups);
+    right.for_executors = true;
+    return right;
+  }
+
   Role role = Role::none;
   Scope* scope = nullptr;
   bool credential = true;
+  bool for_executors = false;
 
  private:
   explicit constexpr Right(bool needs_credential) : credential(needs_credential) {}
@@ -60,6 +68,9 @@ struct Route {
   // These two are for Front::api. XXL-JOB's fronts ignore what they do not know.
   std::string_view query;  // The parameters that it takes, with spaces between them.
   bool body = false;       // Whether its handler reads one.
+
+  // Whether it may change state.
+  bool writes() const { return front == Front::api ? method != "GET" : right.role != Role::viewer; }
 };
 
 // The whole table. To add rows, add the function that returns them to the list in route_table.cc.

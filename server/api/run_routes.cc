@@ -19,11 +19,12 @@ constexpr std::uint32_t kOutputPieceMax = 1 << 20;
 // Runs `ask(history)` on a worker, and then `use(call, answer)` on the loop.
 template <typename Ask, typename Use>
 Admitted<> ask_history(Call& call, Ask ask, Use use) {
-  return call.prepare(true, [ask = std::move(ask), use = std::move(use)](Call& reading) mutable -> Call::Step {
-    return [answer = ask(reading.services.history), use = std::move(use)](Call& same) mutable {
-      return answer ? use(same, std::move(*answer)) : same.refuse(answer.error());
-    };
-  });
+  return call.prepare_on(call.services.workers,
+                         [ask = std::move(ask), use = std::move(use)](Call& reading) mutable -> Call::Step {
+                           return [answer = ask(reading.services.history), use = std::move(use)](Call& same) mutable {
+                             return answer ? use(same, std::move(*answer)) : same.refuse(answer.error());
+                           };
+                         });
 }
 
 template <typename Query>
@@ -42,6 +43,18 @@ Admitted<RunId> run_id_of(const Call& call) {
   const auto id = parse_run_id("id", call.names[0]);
   if (!id) return invalid("id", "{}", id.error().message);
   return *id;
+}
+
+// The history knows the group of a run that has ended, and shows only those that the caller sees.
+Admitted<GroupId> run_in_path(const Call& call) {
+  RETICK_LET(id, run_id_of(call));
+  const State& state = call.state();
+  if (const Run* run = state.runs.find(id)) {
+    const Executor* executor = run->sent() ? state.executors.find(run->executor) : nullptr;
+    return executor != nullptr ? executor->group : state.jobs[run->job].spec().group();
+  }
+  const Trigger* trigger = state.triggers.find(id);
+  return trigger != nullptr ? state.jobs[trigger->job].spec().group() : kSomeGroup;
 }
 
 struct Output {
@@ -164,14 +177,39 @@ Admitted<> get_run_output(Call& call) {
 }
 
 constexpr std::array kHistoryRoutes{
-    Route{"GET", "/api/v1/jobs/*/why", get_job_why, "at since until zone fold limit cursor"},
-    Route{"GET", "/api/v1/missed", get_missed, "job group reason since until zone limit cursor"},
-    Route{"GET", "/api/v1/runs", get_runs, "job status trigger since until zone limit cursor"},
-    Route{"GET", "/api/v1/runs/*", get_run},
-    Route{"POST", "/api/v1/runs/*/kill", post_run_kill},
-    Route{"GET", "/api/v1/runs/*/output", get_run_output, "offset"},
-    Route{"GET", "/api/v1/audit", get_audit, "job run kind account executor since until zone format limit cursor"},
-    Route{"GET", "/api/v1/audit/digest", get_audit_digest, "since until zone check"},
+    Route{Front::api,
+          "GET",
+          "/api/v1/jobs/*/why",
+          get_job_why,
+          {Role::viewer, some_group},
+          "at since until zone fold limit cursor"},
+    Route{Front::api,
+          "GET",
+          "/api/v1/missed",
+          get_missed,
+          {Role::viewer, some_group},
+          "job group reason since until zone limit cursor"},
+    Route{Front::api,
+          "GET",
+          "/api/v1/runs",
+          get_runs,
+          {Role::viewer, some_group},
+          "job status trigger since until zone limit cursor"},
+    Route{Front::api, "GET", "/api/v1/runs/*", get_run, {Role::viewer, some_group}},
+    Route{Front::api, "POST", "/api/v1/runs/*/kill", post_run_kill, {Role::operate, run_in_path}},
+    Route{Front::api, "GET", "/api/v1/runs/*/output", get_run_output, {Role::viewer, run_in_path}, "offset"},
+    Route{Front::api,
+          "GET",
+          "/api/v1/audit",
+          get_audit,
+          {Role::viewer, some_group},
+          "job run kind account executor since until zone format limit cursor"},
+    Route{Front::api,
+          "GET",
+          "/api/v1/audit/digest",
+          get_audit_digest,
+          {Role::viewer, all_groups},
+          "since until zone check"},
 };
 
 }  // namespace

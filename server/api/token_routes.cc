@@ -5,21 +5,39 @@
 
 namespace retick::api {
 
+json::array roles_json(const State& state, const Roles& roles) {
+  const std::vector<std::string> texts = roles.texts(state);
+  json::array out(texts.begin(), texts.end());
+  return out;
+}
+
+Admitted<GroupId> token_in_path(const Call& call) {
+  const Token* token = call.services.tokens.named(call.names[0]);
+  return token != nullptr ? token->group : GroupId::none;
+}
+
 Admitted<> get_tokens(Call& call) {
   RETICK_LET(page, Page::of(call));
   for (const auto& [name, token] : call.services.tokens.all()) {
-    if (!page.wants(name)) continue;
-    const json::value group = token.is_admin() ? json::value() : json::value(call.state().groups[token.group].name);
-    page.add(shown({{"name", name}, {"group", group}, {"created", format_instant(token.created)}}));
+    if (call.caller.roles.in(token.group) < Role::admin || !page.wants(name)) continue;
+    const Group* group = call.state().groups.find(token.group);
+    page.add(shown({{"name", name},
+                    {"group", group != nullptr ? json::value(group->name) : json::value()},
+                    {"roles", roles_json(call.state(), token.roles)},
+                    {"created", format_instant(token.created)}}));
   }
   return page.reply(call);
 }
 
 Admitted<> post_tokens(Call& call) {
-  RETICK_LET(fields, call.fields({"name"}));
+  RETICK_LET(fields, call.fields({"name", "roles"}));
   RETICK_LET(name, fields.required("name", read_text));
-  RETICK_LET(issued, call.services.tokens.issue(*call.admission, name, Roles::all()));
-  return call.reply(201, shown({{"name", issued.name}, {"token", issued.secret}}));
+  RETICK_LET(texts, fields.optional("roles", read_texts));
+  RETICK_LET(roles, texts ? Roles::read(call.state(), *texts) : Roles::all());
+  if (roles == Roles()) return invalid("roles", "must have at least one; without the key, the token is an admin");
+  RETICK_LET(issued, call.services.tokens.issue(*call.admission, name, roles));
+  return call.reply(
+      201, shown({{"name", issued.name}, {"roles", roles_json(call.state(), roles)}, {"token", issued.secret}}));
 }
 
 Admitted<> delete_token(Call& call) {

@@ -12,6 +12,13 @@
 
 namespace retick::api::xxl {
 
+// Up to 3.1.1, and from 3.2.0.
+inline constexpr std::string_view kOldCookie = "XXL_JOB_LOGIN_IDENTITY";
+inline constexpr std::string_view kNewCookie = "xxl_job_login_token";
+
+// What becomes Call::form. Any thread may call it.
+Result<http::Pairs> read_fields(Front front, const http::Request& request);
+
 // The first of these names that is in Call::form. It may be empty.
 std::optional<std::string_view> field(const Call& call, std::initializer_list<std::string_view> names);
 inline std::optional<std::string_view> field(const Call& call, std::string_view name) { return field(call, {name}); }
@@ -42,5 +49,8 @@ struct Paging {
 Admitted<Paging> paging(const Call& call);
 // Nested if the caller sent `offset` or `pagesize` or holds the newer cookie, and otherwise flat.
 Admitted<> reply_page(Call& call, std::vector<Shown> items, std::size_t total);
+
+// A failure for a client of 3.2.0 or later; for any other, also a redirect to /toLogin.
+http::Response not_logged_in(std::string_view route_path, const http::Request& request);
 
 }  // namespace retick::api::xxl

@@ -3,6 +3,7 @@
 #include "base/time_text.h"
 #include "engine/limits.h"
 #include "schemas/flat.h"
+#include "server/accounts/job_rights.h"
 #include "server/commands/http_call.h"
 #include "server/commands/limits.h"
 #include "server/commands/values.h"
@@ -49,6 +50,7 @@ void pause_job(Admission& admission, const Job& job, bool paused) {
 }
 
 Admitted<> remove_job(Admission& admission, const Job& job) {
+  RETICK_TRY(check_may_define(admission, job.spec().group()));
   const State& state = admission.state();
   if (const auto found = state.children.find(job.id); found != state.children.end() && !found->second.empty()) {
     return conflict("", "other jobs ({}) run after {}, such as {}; edit or remove them first", found->second.size(),
@@ -68,6 +70,7 @@ Admitted<RunId> run_job(Admission& admission, const Job& job, const ManualRun& r
   }
   Text param;
   if (run.param) {
+    RETICK_TRY(check_may_define(admission, job.spec().group()));
     RETICK_TRY(check_argument("param", *run.param));
     if (const HttpCall* http = action_in(job.action).http()) {
       RETICK_TRY(check_sends_param(view(http->method()), view(http->body()), *run.param));

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "base/time_text.h"
+#include "server/accounts/job_rights.h"
 #include "server/commands/zones.h"
 
 namespace retick {
@@ -38,6 +39,19 @@ Admitted<> check_can_run(const Group& group, const ActionT& action) {
   return {};
 }
 
+// A parent that the job has already may stay, unless the job moves: then other people would see its results.
+Admitted<> check_rights(const Admission& admission, const JobDraft& draft, GroupId group, const JobSpecT* before) {
+  RETICK_TRY(check_may_define(admission, group));
+  if (before != nullptr) RETICK_TRY(check_may_define(admission, before->group));
+  for (const std::string& name : draft.after) {
+    const Job* parent = admission.state().find_job(name);
+    const bool stays = parent != nullptr && before != nullptr && before->group == group &&
+                       std::ranges::find(before->after, parent->id) != before->after.end();
+    if (!stays) RETICK_TRY(check_may_follow(admission, name));
+  }
+  return {};
+}
+
 }  // namespace
 
 Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
@@ -50,6 +64,7 @@ Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
   if (group == nullptr) {
     return invalid("group", "there is no group named {0}; add it with: retick group add {0}", quote(draft.group));
   }
+  RETICK_TRY(check_rights(admission_, draft, group->id, before));
   spec.group = group->id;
   RETICK_TRY(check_can_run(*group, draft.action));
 

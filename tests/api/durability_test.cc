@@ -5,9 +5,11 @@
 #include "history/history.h"
 #include "journal/writer.h"
 #include "server/accounts/tokens.h"
+#include "server/accounts/users.h"
 #include "server/api/api.h"
 #include "server/data_folder.h"
 #include "server/sessions/executor_sessions.h"
+#include "server/xxl/options.h"
 #include "tests/api/fixture.h"
 #include "tests/support/manual_clock.h"
 #include "tests/support/run_until.h"
@@ -71,7 +73,9 @@ class Durability : public testing::Test {
   Journal journal = JournalWriter::open(data.path()).value().journal();
   History history{journal};
   Tokens tokens;
-  Api api{scheduler, sessions, tokens, history, loop, workers, {}, journal};
+  Users users;
+  xxl::Options xxl_options;
+  Api api{scheduler, sessions, tokens, users, history, loop, workers, {}, journal, xxl_options};
   Workers workers{loop, 1, 8};
   std::unique_ptr<http::Server> server;
   std::string token;
