@@ -35,12 +35,13 @@ case ${1-} in
   load) if (($# > 1)); then exec "$build/load_bench" "${@:2}"; else all_loads; fi ;;
   plot) plot "${@:2}" ;;
   history) exec "$here/history/run.sh" "$build" "${@:2}" ;;
+  wide) PYTHONPATH=$here exec python3 -B -m wide "$build/retick" "${@:2}" ;;
   '')
     "$build/micro_bench"
     all_loads
     ;;
   *)
-    echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...] | plot CURVE... | history [TEXT]]" >&2
+    echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...] | plot CURVE... | history [TEXT] | wide [TEXT]]" >&2
     exit 2
     ;;
 esac

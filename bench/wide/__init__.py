@@ -1,0 +1,1 @@
+"""Times each feature through the interface that users call, at its usual size and at ten times that."""
