@@ -1,5 +1,5 @@
 // Questions about the runs of whole groups, for callers that page by offset and want totals, and their answers.
-// A job's runs all belong to the group that it is in, or was in when it was removed.
+// A run belongs to the group that its job was in when the run was opened.
 #pragma once
 
 #include <cstdint>

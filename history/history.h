@@ -54,7 +54,7 @@ class History {
   Answer<RunPage> group_runs(const RunPageQuery& query) const;
   // For each minute that has any, in order. Fails if there are too many to count.
   Answer<std::vector<MinuteOfRuns>> group_activity(const GroupRuns& runs) const;
-  // The one that the run's job is in, or was in last.
+  // The one in which the run was sent, or would have been.
   Answer<GroupId> group_of(RunId id) const;
   // For each of the jobs, in the order given.
   Answer<std::vector<JobTimes>> job_times(const std::vector<JobId>& jobs) const;

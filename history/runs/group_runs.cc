@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <ranges>
 #include <set>
 
 #include "base/utf8.h"
@@ -27,28 +28,42 @@ RunsQuery runs_query(const GroupRuns& runs, const std::function<bool(RunPhase)>&
   return query;
 }
 
+// A job is in the group from `seq` on.
+struct Stay {
+  Seq seq = 0;
+  GroupId group{};
+};
+
 // Of one job, or of all if it is none.
-boost::unordered_flat_map<JobId, GroupId> last_groups(const Reading& reading, JobId job) {
-  boost::unordered_flat_map<JobId, GroupId> groups;
+boost::unordered_flat_map<JobId, std::vector<Stay>> stays_of(const Reading& reading, JobId job) {
+  boost::unordered_flat_map<JobId, std::vector<Stay>> all;
   reading.find({.kinds = kTraits<command::SaveJob>, .job = job}, [&](const Record& record) {
     const auto* save = record.event.as<command::SaveJob>();
-    groups[save->job()] = flatbuffers::GetRoot<JobSpec>(save->spec()->data())->group();
+    const GroupId group = flatbuffers::GetRoot<JobSpec>(save->spec()->data())->group();
+    std::vector<Stay>& stays = all[save->job()];
+    if (stays.empty() || stays.back().group != group) stays.push_back({record.seq, group});
     return true;
   });
-  return groups;
+  return all;
+}
+
+const Definition& definition_of(Catalog& catalog, JobId job, Seq seq) {
+  const JobStory& story = catalog.job(job);
+  const Definition* definition = story.definition_at(seq);
+  return definition != nullptr ? *definition : story.definitions.at(0);
 }
 
 // The jobs that a question is about.
 class Members {
  public:
-  Members(const Reading& reading, const GroupRuns& runs) : reading_(reading), runs_(runs) {
-    const std::set<GroupId> groups(runs.groups.begin(), runs.groups.end());
-    for (const auto& [job, group] : last_groups(reading, runs.job)) {
-      if (groups.contains(group)) {
-        jobs_.push_back(job);
-      } else {
-        others_.push_back(subject(job));
-      }
+  Members(const Reading& reading, const GroupRuns& runs)
+      : reading_(reading), runs_(runs), groups_(runs.groups.begin(), runs.groups.end()) {
+    for (auto& [job, stays] : stays_of(reading, runs.job)) {
+      const std::size_t inside =
+          std::ranges::count_if(stays, [&](const Stay& stay) { return groups_.contains(stay.group); });
+      if (inside > 0) jobs_.push_back(job);
+      if (inside < stays.size()) others_.push_back(subject(job));
+      if (inside > 0 && inside < stays.size()) moved_[job] = std::move(stays);
     }
     std::ranges::sort(jobs_);
   }
@@ -58,7 +73,9 @@ class Members {
             const std::function<void(const Candidate&)>& each) const {
     std::size_t blocks = 0;
     return jobs_.empty() || scan_runs(reading_, query, jobs_, [&](std::span<const Candidate> found) {
-             std::for_each(found.rbegin(), found.rend(), each);
+             for (const Candidate& run : std::views::reverse(found)) {
+               if (has(run)) each(run);
+             }
              return ++blocks <= blocks_max || !has_enough();
            });
   }
@@ -81,8 +98,17 @@ class Members {
   }
 
  private:
+  bool has(const Opening& run) const {
+    const auto moved = moved_.find(run.job);
+    if (moved == moved_.end()) return true;
+    const Stay* stay = last_until(moved->second, run.seq);
+    return groups_.contains((stay != nullptr ? *stay : moved->second.front()).group);
+  }
+
   const Reading& reading_;
   const GroupRuns& runs_;
+  std::set<GroupId> groups_;
+  boost::unordered_flat_map<JobId, std::vector<Stay>> moved_;  // Into the groups or out of them.
   std::vector<JobId> jobs_;
   std::vector<Subject> others_;
 };
@@ -97,21 +123,20 @@ std::uint64_t index_total(const Members& members, RunPhase phase) {
   return total;
 }
 
-ListedRun listed_run(const TriggerStory& trigger, const RunStory& run, Catalog& catalog) {
-  const JobStory& job = catalog.job(trigger.job);
-  const Definition* definition = job.definition_at(definition_seq(run));
-  if (definition == nullptr) definition = &job.definitions.front();
-  const Action* action = definition->action();
+ListedRun listed_run(const Opening& opening, const TriggerStory& trigger, Catalog& catalog) {
+  const RunStory& run = trigger.run(opening.run);
+  const Definition& definition = definition_of(catalog, trigger.job, definition_seq(run));
+  const Action* action = definition.action();
   const bool has_handler = action != nullptr && action->kind() == ActionKind::handler;
   return {.id = run.id,
           .job = trigger.job,
-          .group = job.definitions.back().spec().group(),
+          .group = definition_of(catalog, trigger.job, opening.seq).spec().group(),
           .cause = trigger.cause,
           .status = run.status,
           .attempt = run.attempt,
-          .retries_left = std::max(definition->spec().retries() + 1 - run.attempt, 0),
+          .retries_left = std::max(definition.spec().retries() + 1 - run.attempt, 0),
           .shard = run.shard,
-          .shards = definition->spec().route() == Route::broadcast ? run.shards : 0,
+          .shards = definition.spec().route() == Route::broadcast ? run.shards : 0,
           .executor = run.dispatch != 0 ? catalog.names_at(run.dispatch).of(run.executor) : "",
           .handler = has_handler ? to_utf8(view(action->source())) : "",
           .param = param_of(trigger, run, catalog),
@@ -131,8 +156,7 @@ std::vector<ListedRun> listed_runs(const Reading& reading, std::span<const Openi
   items.reserve(page.size());
   std::size_t text = 0;
   for (const Opening& opening : page) {
-    const TriggerStory& trigger = stories.at(opening.trigger);
-    const ListedRun& item = items.emplace_back(listed_run(trigger, trigger.run(opening.run), catalog));
+    const ListedRun& item = items.emplace_back(listed_run(opening, stories.at(opening.trigger), catalog));
     text += item.param.size() + item.message.size();
     // A caller that pages by offset would not notice a short page.
     if (text > kPageTextMax) {
@@ -191,8 +215,9 @@ std::vector<MinuteOfRuns> answer_group_activity(const Reading& reading, const Gr
 }
 
 GroupId answer_group_of(const Reading& reading, RunId id) {
-  const JobId job = follow_run(reading, id, Detail::state).job;
-  return last_groups(reading, job)[job];
+  const TriggerStory trigger = follow_run(reading, id, Detail::state);
+  Catalog catalog(reading);
+  return definition_of(catalog, trigger.job, definition_seq(trigger.run(id))).spec().group();
 }
 
 std::vector<JobTimes> answer_job_times(const Reading& reading, const std::vector<JobId>& jobs) {

@@ -81,6 +81,17 @@ TEST_F(RunsOfGroups, PagesAndCountsLeaveOutOtherGroupsButNotRemovedJobs) {
   EXPECT_EQ(answered(asked.group_runs({.size = 9})).total, 0);
 }
 
+TEST_F(RunsOfGroups, AJobThatMovesLeavesItsRunsBehind) {
+  const JobId job = add_other();
+  run_times(job, 2, Status::succeeded);
+  journal_.add_job(unscheduled("other"));
+  run_times(job, 1, Status::succeeded);
+  const History asked = history();
+  EXPECT_THAT(ids(answered(asked.group_runs({.runs = own(), .size = 9}))), ElementsAre(3));
+  EXPECT_THAT(ids(answered(asked.group_runs({.runs = {.groups = {kOther}}, .size = 9}))), ElementsAre(2, 1));
+  EXPECT_EQ(answered(asked.group_of(RunId{2})), kOther);
+}
+
 TEST_F(RunsOfGroups, PastTheBoundTheIndexCountsOnlyWhileNoOtherJobHasRun) {
   const JobId job = journal_.add_job(unscheduled("own"));
   run_times(job, 30, Status::succeeded);
