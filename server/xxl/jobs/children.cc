@@ -17,13 +17,15 @@ constexpr std::size_t kChildEditsMax = 1000;
 Admitted<JobDraft> toggle_parent(Admission& admission, const Job& child, std::string_view parent) {
   const State& state = admission.state();
   JobDraft draft = draft_of(state, child);
+  // A parent that is yet to be made closes no circle, but the right to edit the child is needed all the same.
+  const bool is_new = state.find_job(parent) == nullptr;
+  if (is_new) RETICK_TRY(check_edit(admission, child, draft));
   std::vector<std::string> after = draft.after;
   if (std::erase(after, parent) == 0) after.emplace_back(parent);
   JobSettings settings;
   settings.push_back(job_setting("after", std::move(after)));
   RETICK_TRY(apply_settings(draft, std::move(settings), admission.now()));
-  // A job that is yet to be made has no parents, and so closes no circle.
-  if (state.find_job(parent) != nullptr) RETICK_TRY(check_edit(admission, child, draft));
+  if (!is_new) RETICK_TRY(check_edit(admission, child, draft));
   return draft;
 }
 
