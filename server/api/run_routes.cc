@@ -5,7 +5,7 @@
 #include "base/quote.h"
 #include "base/utf8.h"
 #include "history/audit/format.h"
-#include "history/history.h"
+#include "server/api/ask_history.h"
 #include "server/api/handlers.h"
 #include "server/api/page.h"
 #include "server/commands/job_control.h"
@@ -15,17 +15,6 @@ namespace retick::api {
 namespace {
 
 constexpr std::uint32_t kOutputPieceMax = 1 << 20;
-
-// Runs `ask(history)` on a worker, and then `use(call, answer)` on the loop.
-template <typename Ask, typename Use>
-Admitted<> ask_history(Call& call, Ask ask, Use use) {
-  return call.prepare_on(call.services.workers,
-                         [ask = std::move(ask), use = std::move(use)](Call& reading) mutable -> Call::Step {
-                           return [answer = ask(reading.services.history), use = std::move(use)](Call& same) mutable {
-                             return answer ? use(same, std::move(*answer)) : same.refuse(answer.error());
-                           };
-                         });
-}
 
 template <typename Query>
 Admitted<> answer_query(Call& call, Answer<JsonObject> (History::*method)(const Query&) const) {
