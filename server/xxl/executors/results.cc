@@ -62,7 +62,7 @@ class Delivery : public std::enable_shared_from_this<Delivery> {
     std::ranges::transform(callbacks_, runs.begin(), &Callback::run);
     std::ranges::sort(runs);
     runs.erase(std::ranges::unique(runs).begin(), runs.end());
-    fleet_.archive.look_up(std::move(runs), [self = shared_from_this()](Result<std::vector<SentRun>> found) {
+    fleet_.archive.look_up(std::move(runs), [self = shared_from_this()](Result<std::vector<SentRun>>&& found) {
       if (!found) return self->done_(conflict("", "cannot look up runs that have ended: {}", found.error().message));
       self->past_ = std::move(*found);
       self->take_slice();
