@@ -35,10 +35,17 @@ std::vector<Id> ids_named(const Reading& reading, Traits kinds, std::string_view
                           std::string_view noun) {
   std::vector<Id> ids;
   reading.find({.kinds = kinds, .name = name}, [&](const Record& record) {
-    ids.push_back(ids_of(record.event).*which);
+    const Ids about = ids_of(record.event);
+    Sight& sight = reading.sight();
+    if (about.job != JobId::none ? sight.has(about.job, record.seq) : sight.has(about.group))
+      ids.push_back(about.*which);
     return true;
   });
   if (ids.empty() || name.empty()) {
+    if (!reading.sight().is_whole()) {
+      throw QueryFailed{{.kind = QueryError::Kind::not_found,
+                         .message = fmt::format("your groups have had no {} named {}", noun, quote(name))}};
+    }
     const Base& base = reading.base();
     throw QueryFailed{
         {.kind = QueryError::Kind::not_found,

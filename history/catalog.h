@@ -61,6 +61,7 @@ class Catalog {
   explicit Catalog(const Reading& reading) : reading_(reading) {}
 
   const Base& base() const { return reading_.base(); }
+  Sight& sight() const { return reading_.sight(); }
 
   // Reads what job() will be asked for in one pass, which is far quicker than one by one.
   void load_jobs(std::vector<JobId> ids);

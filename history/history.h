@@ -21,6 +21,9 @@
 #include "journal/journal.h"
 
 namespace retick {
+namespace history {
+class Reading;
+}
 
 // Where a run's output can be had.
 struct RunOutput {
@@ -42,6 +45,10 @@ class History {
   History(History&&) noexcept;
   History& operator=(History&&) noexcept;
   ~History();
+
+  // The same history for one who sees only these groups. Its answers about runs, slots, jobs and events leave out all
+  // else, as history/sight.h says; activity() and digest() do not.
+  History confined_to(std::vector<GroupId> groups) const;
 
   // {"items": [...], "next": a cursor or null}, newest first.
   Answer<JsonObject> runs(const RunsQuery& query) const;
@@ -84,7 +91,13 @@ class History {
 
  private:
   struct Parts;
-  std::unique_ptr<Parts> parts_;
+  History(std::shared_ptr<Parts> parts, std::vector<GroupId> groups);
+  template <typename T, typename... Parameters>
+  Answer<T> ask(T (*answer)(const history::Reading&, Parameters...),
+                std::type_identity_t<Parameters>... arguments) const;
+
+  std::shared_ptr<Parts> parts_;
+  std::optional<std::vector<GroupId>> groups_;
 };
 
 }  // namespace retick

@@ -7,6 +7,7 @@
 
 #include "history/index/index.h"
 #include "history/record.h"
+#include "history/sight.h"
 #include "history/watch.h"
 
 namespace retick::history {
@@ -28,8 +29,14 @@ struct Search {
 // Throws QueryFailed if the journal cannot be read.
 class Reading {
  public:
-  Reading(Journal journal, Index index, const Watch& watch, bool is_copy)
-      : journal_(std::move(journal)), index_(std::move(index)), watch_(watch), is_copy_(is_copy) {}
+  Reading(Journal journal, Index index, const Watch& watch, bool is_copy, const std::vector<GroupId>* groups = nullptr)
+      : journal_(std::move(journal)),
+        index_(std::move(index)),
+        watch_(watch),
+        is_copy_(is_copy),
+        sight_(*this, groups) {}
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
 
   const Journal& journal() const { return journal_; }
   const Index& index() const { return index_; }
@@ -37,6 +44,8 @@ class Reading {
   const Watch& watch() const { return watch_; }
   // An export or a backup: that it ends says nothing about the server.
   bool is_copy() const { return is_copy_; }
+  // find() ignores it: each answer leaves out what is not in it.
+  Sight& sight() const { return sight_; }
 
   // Calls `each` with the block's events of these kinds, in order.
   void read_block(std::size_t number, Traits kinds, const std::function<void(const Record&)>& each) const;
@@ -57,6 +66,7 @@ class Reading {
   Index index_;
   const Watch& watch_;
   bool is_copy_;
+  mutable Sight sight_;
 };
 
 }  // namespace retick::history

@@ -88,7 +88,7 @@ Page find_page(const Reading& reading, const AuditQuery& query, const Filter& fi
   Page page;
   std::size_t bytes = 0;
   const auto take = [&](const Record& record) {
-    if (record.seq < first || !filter.matches(record)) return true;
+    if (record.seq < first || !filter.matches(record) || !reading.sight().has(record)) return true;
     page.more = page.events.size() >= query.limit || bytes >= kPageTextMax;
     if (page.more) return false;
     page.events.emplace_back(record);
@@ -98,6 +98,7 @@ Page find_page(const Reading& reading, const AuditQuery& query, const Filter& fi
   if (query.run != RunId::none) {
     std::ranges::all_of(events_of_run(reading, query.run), take);
   } else {
+    if (query.job.empty() && !reading.sight().is_whole()) reading.sight().all_jobs();
     const auto may_be_in = [&](std::size_t number) { return filter.may_be_in(reading.index(), number); };
     reading.find({.kinds = filter.kinds(), .first = first, .may_be_in = may_be_in}, take);
   }

@@ -66,7 +66,7 @@ class Selector {
     return (jobs_.empty() || std::ranges::binary_search(jobs_, opening.job)) &&
            (query_.trigger == RunId::none || opening.trigger == query_.trigger) &&
            (query_.cursor == 0 || opening.run < RunId{query_.cursor}) && query_.since <= opened &&
-           opened <= query_.until;
+           opened <= query_.until && reading_.sight().has(opening.job, opening.trigger);
   }
 
   // When they were opened is no longer known, so their due time stands in for it.
@@ -149,6 +149,11 @@ class Selector {
 
 bool scan_runs(const Reading& reading, const RunsQuery& query, std::vector<JobId> jobs,
                const std::function<bool(std::span<const Candidate>)>& each) {
+  if (jobs.size() != 1 && !reading.sight().is_whole()) {
+    std::vector<JobId> seen = reading.sight().all_jobs();
+    if (seen.empty()) return true;
+    if (jobs.empty()) jobs = std::move(seen);
+  }
   return Selector(reading, query, std::move(jobs)).scan(each);
 }
 

@@ -293,7 +293,7 @@ std::vector<Opening> find_openings(const Reading& reading, std::span<const RunId
   return openings;
 }
 
-TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
+TriggerStory follow_any_run(const Reading& reading, RunId run, Detail detail) {
   const std::vector<Opening> openings = find_openings(reading, std::span(&run, 1));
   if (openings.empty()) {
     const std::string name = fmt::format("run {}", std::to_underlying(run));
@@ -301,6 +301,13 @@ TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
     throw QueryFailed{{.kind = QueryError::Kind::not_found, .message = "there is no " + name}};
   }
   return std::move(follow_triggers(reading, openings, detail).at(openings.front().trigger));
+}
+
+TriggerStory follow_run(const Reading& reading, RunId run, Detail detail) {
+  TriggerStory trigger = follow_any_run(reading, run, detail);
+  if (reading.sight().has(trigger.job, trigger.seq)) return trigger;
+  throw QueryFailed{{.kind = QueryError::Kind::not_found,
+                     .message = fmt::format("your groups have no run {}", std::to_underlying(run))}};
 }
 
 }  // namespace retick::history

@@ -93,6 +93,8 @@ std::map<RunId, TriggerStory> follow_triggers(const Reading& reading, std::span<
 std::vector<Opening> find_openings(const Reading& reading, std::span<const RunId> runs);
 
 // Of the trigger that the run belongs to. Throws QueryFailed if there is no such run.
+TriggerStory follow_any_run(const Reading& reading, RunId run, Detail detail);
+// Also if it is out of sight.
 TriggerStory follow_run(const Reading& reading, RunId run, Detail detail);
 
 }  // namespace retick::history

@@ -143,7 +143,8 @@ class SlotsPage {
                                   .entries = of_job.entries,
                                   .planned = first_undecided(of_job.job),
                                   .fold = query_.fold};
-      std::ranges::copy(draw_ledger(inquiry_, present_, request), std::back_inserter(stretches_));
+      std::ranges::copy_if(draw_ledger(inquiry_, present_, request), std::back_inserter(stretches_),
+                           [&](const Stretch& stretch) { return catalog_.sight().has(stretch.job, stretch.setting); });
     }
     std::ranges::stable_sort(stretches_, {}, [](const Stretch& stretch) { return stretch.slots.first; });
     for (Stretch& stretch : stretches_) {

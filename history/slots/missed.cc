@@ -29,7 +29,7 @@ class MissedPage {
         query_(query),
         catalog_(reading),
         inquiry_{reading, catalog_, query.now},
-        jobs_(query.job.empty() ? catalog_.load_all_jobs() : catalog_.jobs_named(query.job)),
+        jobs_(query.job.empty() ? all_jobs() : catalog_.jobs_named(query.job)),
         groups_(query.group.empty() ? std::vector<GroupId>() : catalog_.groups_named(query.group)),
         zone_(query.zone.empty() ? "UTC" : query.zone),
         range_{std::max(query.since, Instant()), std::min(query.until, query.now)} {}
@@ -48,6 +48,10 @@ class MissedPage {
 
  private:
   using Plans = boost::unordered_flat_map<JobId, Instant>;
+
+  std::vector<JobId> all_jobs() {
+    return catalog_.sight().is_whole() ? catalog_.load_all_jobs() : catalog_.sight().all_jobs();
+  }
 
   void find_stretches() {
     const Present& present = present_.emplace(inquiry_);
@@ -87,6 +91,7 @@ class MissedPage {
   bool is_wanted(const Stretch& stretch) {
     if (!query_.reasons.empty() && std::ranges::count(query_.reasons, EnumNameReason(stretch.obstacle)) == 0)
       return false;
+    if (!catalog_.sight().has(stretch.job, stretch.setting)) return false;
     if (groups_.empty()) return true;
     const Definition* definition = catalog_.job(stretch.job).definition_at(stretch.setting);
     return definition != nullptr && is_in_group(*definition);

@@ -65,6 +65,12 @@ void gather_evidence(const Fate& fate, std::map<Seq, const Kept*>& evidence) {
 json::array events_json(const Fate& fate, Catalog& catalog) {
   std::map<Seq, const Kept*> evidence;
   gather_evidence(fate, evidence);
+  std::erase_if(evidence, [&](const auto& entry) {
+    const Ids ids = ids_of(entry.second->event);
+    // Outages, zones and calendars are everyone's.
+    const bool is_owned = ids.job != JobId::none || ids.executor != ExecutorId::none || ids.group != GroupId::none;
+    return is_owned && !catalog.sight().has(*entry.second);
+  });
   json::array events;
   std::size_t place = 0;
   for (const auto& [seq, kept] : evidence) {
@@ -140,6 +146,10 @@ JsonObject answer_why(const Reading& reading, const WhyQuery& query) {
   const Question question = read_question(reading, catalog, jobs, query);
   Inquiry inquiry{reading, catalog, query.now};
   const Fate fate = find_fate(inquiry, question.job->id, question.range);
+  if (!catalog.sight().has(question.job->id, fate.trigger ? fate.trigger->seq : fate.setting.seq)) {
+    throw QueryFailed{
+        {.kind = QueryError::Kind::not_found, .message = "at that time the job was in a group that you cannot see"}};
+  }
   const Verdict verdict =
       put_into_words(fate, catalog, time_writer(catalog, question.zone, !query.zone.empty(), fate.setting.seq));
   const bool only_backfilled = !fate.trigger && !fate.backfills.empty();

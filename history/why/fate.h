@@ -104,7 +104,7 @@ struct Inquiry {
   int parents_left = 64;  // How many more ancestors it may look into.
 
   Setting setting_at(JobId job, Seq seq) const { return {catalog, job, seq}; }
-  TriggerStory story_of(RunId run) const { return follow_run(reading, run, Detail::events); }
+  TriggerStory story_of(RunId run) const { return follow_any_run(reading, run, Detail::events); }
 };
 
 // Where the journal ends, seen from now.

@@ -314,7 +314,12 @@ Verdict verdict_on_pruned(std::string_view job, std::string_view time, std::stri
 
 Verdict put_into_words(const Fate& fate, Catalog& catalog, const std::function<std::string(Instant)>& show_time) {
   const Phrases say{catalog, show_time};
-  return Wording(fate, say).verdict();
+  Verdict verdict = Wording(fate, say).verdict();
+  for (const Fate* link = &fate; link != nullptr; link = link->parent.get()) {
+    if (catalog.sight().has(link->setting.job->id, link->setting.seq)) continue;
+    return {verdict.outcome, verdict.reason, "The cause lies with a job in a group that you cannot see."};
+  }
+  return verdict;
 }
 
 }  // namespace retick::history
