@@ -9,7 +9,7 @@
 namespace retick {
 namespace {
 
-// A record's key is this and the cookie's hash. Its value is "USER BEGAN_MS HOST".
+// A record's key is this and the cookie's hash. Its value is "USER BEGAN_MS".
 constexpr std::string_view kLoginPrefix = "login/";
 
 std::string login_key(const std::string& hash) { return std::string(kLoginPrefix) + hash; }
@@ -24,22 +24,21 @@ Result<Logins> Logins::open(std::span<const SideRecord> records) {
     Login login;
     std::int64_t began_ms = 0;
     if (!(fields >> login.user >> began_ms)) return fail("the journal's record of a login is damaged");
-    fields >> login.host;
     login.used = login.began = instant(began_ms);
     logins.add(record.key.substr(kLoginPrefix.size()), std::move(login));
   }
   return logins;
 }
 
-std::string Logins::begin(Admission& admission, std::uint32_t user, std::string_view host) {
+std::string Logins::begin(Admission& admission, std::uint32_t user) {
   if (count(user) >= kPerUserMax) {
     const auto last_use = [&](const std::string& hash) { return by_hash_.at(hash).used; };
     erase(admission, std::string(*std::ranges::min_element(by_user_.at(user), {}, last_use)));
   }
   std::string cookie = new_secret("rtl_");
   const std::string hash = hash_of(cookie);
-  admission.store({login_key(hash), fmt::format("{} {} {}", user, to_ms(admission.now()), host)});
-  add(hash, {user, admission.now(), std::string(host), admission.now()});
+  admission.store({login_key(hash), fmt::format("{} {}", user, to_ms(admission.now()))});
+  add(hash, {user, admission.now(), admission.now()});
   return cookie;
 }
 
@@ -59,11 +58,6 @@ std::optional<std::uint32_t> Logins::user_of(std::string_view cookie, Instant no
 std::size_t Logins::count(std::uint32_t user) const {
   const auto found = by_user_.find(user);
   return found != by_user_.end() ? found->second.size() : 0;
-}
-
-bool Logins::came_from(std::uint32_t user, std::string_view host) const {
-  const auto is_from_host = [&](const std::string& hash) { return by_hash_.at(hash).host == host; };
-  return count(user) > 0 && std::ranges::any_of(by_user_.at(user), is_from_host);
 }
 
 void Logins::add(const std::string& hash, Login login) {

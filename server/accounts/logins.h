@@ -26,20 +26,17 @@ class Logins {
   static Result<Logins> open(std::span<const SideRecord> records);
 
   // Returns the cookie's value. Ends the user's least recently used login if there are too many.
-  std::string begin(Admission& admission, std::uint32_t user, std::string_view host);
+  std::string begin(Admission& admission, std::uint32_t user);
   void end(Admission& admission, std::string_view cookie);
   void end_all(Admission& admission, std::uint32_t user);
 
   std::optional<std::uint32_t> user_of(std::string_view cookie, Instant now) const;
   std::size_t count(std::uint32_t user) const;
-  // Whether one of the user's logins was made from there.
-  bool came_from(std::uint32_t user, std::string_view host) const;
 
  private:
   struct Login {
     std::uint32_t user = 0;
     Instant began;
-    std::string host;
     mutable Instant used;  // Since this process started.
   };
 

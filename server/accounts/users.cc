@@ -80,6 +80,8 @@ Result<Users> Users::open(std::span<const SideRecord> records) {
     RETICK_LET(user, read_user(record.key.substr(kUserPrefix.size()), *record.value));
     users.keep(std::move(user));
   }
+  // A salvage may have lost the record of the last.
+  if (!users.users_.empty()) users.last_id_ = std::max(users.last_id_, users.names_by_id_.rbegin()->first);
   RETICK_LET(logins, Logins::open(records));
   users.logins_ = std::move(logins);
   return users;
@@ -153,14 +155,13 @@ Admitted<UserImport> Users::import(Admission& admission, const ImportedUser& use
   return plan;
 }
 
-std::string Users::log_in(Admission& admission, const User& user, std::optional<Password> rehashed,
-                          std::string_view host) {
+std::string Users::log_in(Admission& admission, const User& user, std::optional<Password> rehashed) {
   journal_change(admission, user, UserChange::logged_in);
   if (rehashed) {
     changing(user).password = std::move(*rehashed);
     store_user(admission, user);
   }
-  return logins_.begin(admission, user.id, host);
+  return logins_.begin(admission, user.id);
 }
 
 void Users::log_out(Admission& admission, std::string_view cookie) {

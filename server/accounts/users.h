@@ -72,7 +72,7 @@ class Users {
   Admitted<UserImport> import(Admission& admission, const ImportedUser& user);
 
   // For a user whose password has been checked. `rehashed` replaces an imported one. Returns the cookie's value.
-  std::string log_in(Admission& admission, const User& user, std::optional<Password> rehashed, std::string_view host);
+  std::string log_in(Admission& admission, const User& user, std::optional<Password> rehashed);
   void log_out(Admission& admission, std::string_view cookie);
   // Null unless `cookie` is that of a login.
   const User* authenticate(std::string_view cookie, Instant now) const;

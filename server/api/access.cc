@@ -63,7 +63,9 @@ Identified by_group_token(const Services& services, const Route& route, const ht
   Caller caller;
   if (!is_shared_token(services, access_token(request))) {
     for (const Token* token : services.tokens.authenticate_xxl(access_token(request))) {
-      if (!app.empty() && services.scheduler.state().groups[token->group].xxl->app != app) continue;
+      // After a salvage, a token may have outlived its group.
+      const Group* group = services.scheduler.state().groups.find(token->group);
+      if (group == nullptr || !group->xxl || (!app.empty() && group->xxl->app != app)) continue;
       if (caller.account.empty()) caller.account = token->name;
       caller.roles.grant(Role::operate, token->group);
       caller.xxl_owned.push_back(token->group);

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "server/api/access.h"
+#include "server/api/password_desk.h"
 #include "server/api/route_table.h"
 #include "server/api/xxl_front.h"
 #include "server/replay/desk.h"
@@ -90,10 +91,12 @@ Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, Users
          Workers& workers, ZoneNames missing_zones, const Journal& journal, const xxl::Options& xxl_options)
     : replay_(std::make_unique<ReplayDesk>(loop, journal)),
       chores_(std::make_unique<Workers>(loop, api::kChoreThreads, api::kChoresWaitingMax)),
+      passwords_(std::make_unique<api::PasswordDesk>(loop, users)),
       services_(new api::Services{.scheduler = scheduler,
                                   .sessions = sessions,
                                   .tokens = tokens,
                                   .users = users,
+                                  .passwords = *passwords_,
                                   .history = history,
                                   .loop = loop,
                                   .workers = workers,
@@ -105,6 +108,7 @@ Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, Users
 
 // Its workers hold calls, which refer to the services.
 Api::~Api() {
+  passwords_.reset();
   chores_.reset();
   replay_.reset();
 }

@@ -21,8 +21,9 @@ class Users;
 class Workers;
 
 namespace api {
+class PasswordDesk;
 struct Services;
-}
+}  // namespace api
 namespace xxl {
 struct Options;
 }
@@ -42,6 +43,7 @@ class Api {
  private:
   std::unique_ptr<ReplayDesk> replay_;
   std::unique_ptr<Workers> chores_;
+  std::unique_ptr<api::PasswordDesk> passwords_;
   std::unique_ptr<api::Services> services_;
 };
 

@@ -38,6 +38,7 @@ enum class Front : std::uint8_t {
   xxl_executor,  // That token, the fleet's or none; the handler reads the request's body itself.
 };
 
+class PasswordDesk;
 struct Route;
 
 struct Services {
@@ -45,7 +46,8 @@ struct Services {
   ExecutorSessions& sessions;
   Tokens& tokens;
   Users& users;
-  History& history;
+  PasswordDesk& passwords;
+  History& history;  // Of all groups. ask_history() confines it to the caller's.
   Loop& loop;
   Workers& workers;  // For questions to the history, which may take long.
   Workers& chores;   // For large bodies and answers, which must not wait behind those.

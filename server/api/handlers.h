@@ -25,6 +25,9 @@ Handler get_tokens, post_tokens, delete_token, post_group_token;
 Scope token_in_path;
 json::array roles_json(const State& state, const Roles& roles);
 
+// user_routes.cc
+std::span<const Route> user_routes();
+
 // run_routes.cc
 std::span<const Route> history_routes();
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "server/api/handlers.h"
+#include "server/xxl/accounts/routes.h"
 #include "server/xxl/options.h"
 
 namespace retick::api {
@@ -61,6 +62,9 @@ std::span<const Route> all_routes() {
     std::vector<Route> all;
     for (const std::span<const Route> part : {
              managing_routes(),
+             user_routes(),
+             xxl::login_routes(),
+             xxl::user_routes(),
              history_routes(),
              replay_routes(),
          }) {

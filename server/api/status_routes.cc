@@ -29,14 +29,35 @@ json::object storage_json() {
           {"problem", text_or_null(status.problem)}};
 }
 
+struct Counts {
+  std::size_t groups = 0;
+  std::size_t jobs = 0;
+  std::size_t executors = 0;
+  std::size_t connected = 0;
+  std::size_t open_runs = 0;
+};
+
+Counts count_seen(const State& state, const Roles& roles) {
+  Counts counts;
+  for (const auto& [name, group] : state.group_names) {
+    if (!roles.sees(group)) continue;
+    ++counts.groups;
+    counts.jobs += state.groups[group].jobs;
+    for_each_executor(state, group, [&](const Executor&) { ++counts.executors; });
+    counts.connected += count_connected(state, group);
+  }
+  const auto is_seen = [&](const Run& run) { return roles.sees(state.jobs[run.job].spec().group()); };
+  counts.open_runs = roles.sees(GroupId::none) ? state.runs.size() : state.runs.ids(is_seen).size();
+  return counts;
+}
+
 Millis commit_lag(const Call& call) { return std::chrono::floor<Millis>(call.services.scheduler.commit_lag()); }
 
 }  // namespace
 
 Admitted<> get_status(Call& call) {
   const State& state = call.state();
-  std::size_t connected = 0;
-  for (const auto& [name, group] : state.group_names) connected += count_connected(state, group);
+  const Counts counts = count_seen(state, call.caller.roles);
   const JournalHead& head = call.services.scheduler.durable_head();
   return call.reply(
       200,
@@ -45,10 +66,10 @@ Admitted<> get_status(Call& call) {
              {"now", format_instant(wall_instant(system_clock()))},
              {"zone", default_zone()},
              {"held", state.held},
-             {"jobs", state.job_names.size()},
-             {"groups", state.groups.size()},
-             {"executors", {{"connected", connected}, {"known", state.executors.size()}}},
-             {"open_runs", state.runs.size()},
+             {"jobs", counts.jobs},
+             {"groups", counts.groups},
+             {"executors", {{"connected", counts.connected}, {"known", counts.executors}}},
+             {"open_runs", counts.open_runs},
              {"pools", {{"fast", pool_json(state, Pool::fast)}, {"slow", pool_json(state, Pool::slow)}}},
              {"storage", storage_json()},
              {"journal", {{"seq", head.seq}, {"epoch", head.epoch}, {"commit_lag_ms", commit_lag(call).count()}}}}));

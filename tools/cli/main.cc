@@ -16,8 +16,8 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands{serve_command(), executor_command(), status_command(),
                                 job_command(),   logs_command(),     kill_command()};
   std::ranges::move(history_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(),
-                  {replay_command(), next_command(), group_command(), calendar_command(), token_command()});
+  commands.insert(commands.end(), {replay_command(), next_command(), group_command(), calendar_command(),
+                                   token_command(), user_command()});
   std::ranges::move(storage_commands(), std::back_inserter(commands));
   return commands;
 }

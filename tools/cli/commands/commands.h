@@ -13,6 +13,7 @@ Command job_command();
 Command group_command();
 Command calendar_command();
 Command token_command();
+Command user_command();
 Command logs_command();
 Command kill_command();
 Command status_command();

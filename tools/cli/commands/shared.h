@@ -14,6 +14,17 @@ std::string executor_hint(const Arguments& arguments, std::string_view group);
 // A note, if the group has no executor that would take a run.
 void note_if_no_executor(const Arguments& arguments, Client& client, const std::string& group);
 
+inline constexpr Option kRoleOption{.name = "role",
+                                    .value = "ROLE",
+                                    .help = "admin, operator or viewer, of all groups or as ROLE:GROUP; repeatable",
+                                    .type = Type::list,
+                                    .field = "roles"};
+
+inline json::array given_roles(const Arguments& arguments) {
+  json::array roles(arguments.list("role").begin(), arguments.list("role").end());
+  return roles;
+}
+
 // The secret alone goes to standard output, so that it can be put in a file or a variable.
 Outcome<> print_new_token(const Arguments& arguments, const Object& made);
 

@@ -8,7 +8,9 @@ namespace {
 constexpr Option kTokenArgument{.name = "NAME", .help = "The token's name", .required = true, .field = "name"};
 
 Outcome<> add_token(const Arguments& arguments) {
-  RETICK_LET(made, call_once(arguments, "POST", api_path({"tokens"}), {{"name", arguments.text("NAME")}}));
+  Object body{{"name", arguments.text("NAME")}};
+  if (arguments.has("role")) body["roles"] = given_roles(arguments);
+  RETICK_LET(made, call_once(arguments, "POST", api_path({"tokens"}), body));
   return print_new_token(arguments, made);
 }
 
@@ -17,7 +19,7 @@ Outcome<> list_tokens(const Arguments& arguments) {
   const std::string zone = arguments.zone();
   const auto row = [&](const Object& token) -> Row {
     const std::string group = text_at(token, "group");
-    return {text_at(token, "name"), group.empty() ? "the API" : "executors of " + group,
+    return {text_at(token, "name"), group.empty() ? "the API: " + text_at(token, "roles") : "executors of " + group,
             time_at(token, "created", zone)};
   };
   return print_list(arguments, api_pages(client, "tokens"),
@@ -39,8 +41,9 @@ Command token_command() {
               "retick job list --server http://127.0.0.1:8080 --token-file deploy.token",
           .commands = {{.name = "add",
                         .summary = "Make a token and print it, this one time",
-                        .examples = "(umask 077; retick token add deploy > deploy.token)",
-                        .options = {kTokenArgument},
+                        .details = "Without --role, it is an admin of all groups.",
+                        .examples = "(umask 077; retick token add deploy --role operator:billing > deploy.token)",
+                        .options = {kTokenArgument, kRoleOption},
                         .run = add_token},
                        {.name = "list",
                         .summary = "List the tokens, without their secrets",
