@@ -17,6 +17,8 @@
 #include "server/failed_mode.h"
 #include "server/sessions/executor_sessions.h"
 #include "server/upkeep.h"
+#include "server/xxl/executors/service.h"
+#include "transport/http/client.h"
 #include "transport/timer.h"
 #include "transport/watch.h"
 
@@ -64,6 +66,8 @@ class Server {
   Result<> run() {
     // First, so that a port in use is refused before the journal says that a server started.
     RETICK_TRY(listen());
+    RETICK_LET(client, http::make_client(loop_, options_.xxl.trust));
+    client_ = std::move(client);
     RETICK_TRY(start());
     const std::jthread indexing = start_indexing(journal_, options_.retention);
     const std::jthread pruning = start_pruning(loop_, scheduler_, cutter_, options_.retention);
@@ -100,7 +104,7 @@ class Server {
     for (const auto& [key, value] : *stored) records.push_back({key, value});
 
     scheduler_.start({options_.executor_wait, {options_.fast_pool, options_.slow_pool}},
-                     {.release = [this](Orders& orders, Micros held) { sessions_.release(orders, held); },
+                     {.release = [this](Orders& orders, Micros held) { release(orders, held); },
                       .fail =
                           [this](const Error& error) {
                             lifetime_.journal_failure = error;
@@ -112,10 +116,17 @@ class Server {
     tokens_.emplace(std::move(*tokens));
     RETICK_LET(users, Users::open(records));
     users_ = std::move(users);
-    api_.emplace(scheduler_, sessions_, *tokens_, users_, history_, loop_, queries_, std::move(missing_zones), journal_,
-                 options_.xxl);
+    xxl_.emplace(scheduler_, *client_, *tokens_, history_, queries_, options_.xxl);
+    xxl_->start(records);
+    api_.emplace(scheduler_, sessions_, xxl_->gateway(), *tokens_, users_, history_, loop_, queries_,
+                 std::move(missing_zones), journal_, options_.xxl);
     scheduler_.when_durable([this] { announce(); });
     return {};
+  }
+
+  void release(Orders& orders, Micros held) {
+    xxl_->gateway().release(orders, held);
+    sessions_.release(orders, held);
   }
 
   void announce() {
@@ -128,10 +139,9 @@ class Server {
   }
 
   void stop() {
-    if (scheduler_.ended()) return;
+    if (scheduler_.ended() || std::exchange(lifetime_.stopping, true)) return;
     spdlog::info("stopping");
-    lifetime_.stopping = true;
-    scheduler_.stop([this] { end({}); });
+    xxl_->gateway().stop([this] { scheduler_.stop([this] { end({}); }); });
   }
 
   void end(Result<> outcome) {
@@ -149,6 +159,7 @@ class Server {
 
   void keep_alive() {
     sessions_.keep_alive();
+    xxl_->gateway().keep_alive();
     keep_alive_.arm(ExecutorSessions::kKeepAliveInterval);
   }
 
@@ -165,6 +176,8 @@ class Server {
   Snapshotter snapshotter_;
   std::optional<Tokens> tokens_;
   Users users_;
+  std::unique_ptr<http::Client> client_;
+  std::optional<xxl::Service> xxl_;
   std::optional<Api> api_;
   Workers queries_{loop_, kQueryThreads, kQueriesWaitingMax};
   std::unique_ptr<http::Server> http_;
@@ -197,6 +210,7 @@ Result<> recover_and_serve(const ServerOptions& options, Lifetime& lifetime) {
 Result<> serve(const ServerOptions& options) {
   const Result<Address> address = parse_address(options.listen);
   RETICK_TRY(address);
+  xxl::warn_of(options.xxl);
   raise_descriptor_limit();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a failed write, like a full disk.
   RETICK_TRY(make_room(options));

@@ -5,6 +5,7 @@
 #include "server/accounts/secrets.h"
 #include "server/accounts/users.h"
 #include "server/api/xxl_front.h"
+#include "server/xxl/executors/routes.h"
 #include "server/xxl/options.h"
 #include "transport/http/form.h"
 
@@ -91,6 +92,10 @@ Identified by_executor_token(const Services& services, const Route& route, const
     if (caller.account.empty()) caller.account = retick::xxl::kNoTokenAccount;
   }
   if (!caller.account.empty()) return caller;
+  log_xxl_refusal(services, route, request,
+                  access_token(request).empty()
+                      ? "it sent no token; give it one, or start the server with --xxl-no-token"
+                      : "its token is neither that of --xxl-token nor a group's own");
   return turn_away(route, 401,
                    "the access token is wrong: send the group's own, from retick group token GROUP, or the one that "
                    "retick serve was given with --xxl-token");

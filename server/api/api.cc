@@ -87,13 +87,15 @@ Admitted<> begin(Call& call) {
 }  // namespace
 }  // namespace api
 
-Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, Users& users, History& history, Loop& loop,
-         Workers& workers, ZoneNames missing_zones, const Journal& journal, const xxl::Options& xxl_options)
+Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, xxl::Gateway& gateway, Tokens& tokens, Users& users,
+         History& history, Loop& loop, Workers& workers, ZoneNames missing_zones, const Journal& journal,
+         const xxl::Options& xxl_options)
     : replay_(std::make_unique<ReplayDesk>(loop, journal)),
       chores_(std::make_unique<Workers>(loop, api::kChoreThreads, api::kChoresWaitingMax)),
       passwords_(std::make_unique<api::PasswordDesk>(loop, users)),
       services_(new api::Services{.scheduler = scheduler,
                                   .sessions = sessions,
+                                  .gateway = gateway,
                                   .tokens = tokens,
                                   .users = users,
                                   .passwords = *passwords_,

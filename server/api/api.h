@@ -25,14 +25,16 @@ class PasswordDesk;
 struct Services;
 }  // namespace api
 namespace xxl {
+class Gateway;
 struct Options;
-}
+}  // namespace xxl
 
 class Api {
  public:
   // `missing_zones` is what prepare_journal() returned.
-  Api(Scheduler& scheduler, ExecutorSessions& sessions, Tokens& tokens, Users& users, History& history, Loop& loop,
-      Workers& workers, ZoneNames missing_zones, const Journal& journal, const xxl::Options& xxl_options);
+  Api(Scheduler& scheduler, ExecutorSessions& sessions, xxl::Gateway& gateway, Tokens& tokens, Users& users,
+      History& history, Loop& loop, Workers& workers, ZoneNames missing_zones, const Journal& journal,
+      const xxl::Options& xxl_options);
   ~Api();
 
   // For http::ServerOptions::screen: refuses a request that has no route or no right to it, before its body is read.

@@ -24,8 +24,9 @@ class Users;
 class Workers;
 struct QueryError;
 namespace xxl {
+class Gateway;
 struct Options;
-}
+}  // namespace xxl
 }  // namespace retick
 
 namespace retick::api {
@@ -44,6 +45,7 @@ struct Route;
 struct Services {
   Scheduler& scheduler;
   ExecutorSessions& sessions;
+  retick::xxl::Gateway& gateway;
   Tokens& tokens;
   Users& users;
   PasswordDesk& passwords;

@@ -6,6 +6,7 @@
 
 #include "server/api/handlers.h"
 #include "server/xxl/accounts/routes.h"
+#include "server/xxl/executors/routes.h"
 #include "server/xxl/options.h"
 
 namespace retick::api {
@@ -67,6 +68,7 @@ std::span<const Route> all_routes() {
              xxl::user_routes(),
              history_routes(),
              replay_routes(),
+             xxl_executor_routes(),
          }) {
       all.insert(all.end(), part.begin(), part.end());
     }

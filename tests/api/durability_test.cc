@@ -9,10 +9,11 @@
 #include "server/api/api.h"
 #include "server/data_folder.h"
 #include "server/sessions/executor_sessions.h"
-#include "server/xxl/options.h"
+#include "server/xxl/executors/service.h"
 #include "tests/api/fixture.h"
 #include "tests/support/manual_clock.h"
 #include "tests/support/run_until.h"
+#include "transport/http/client.h"
 #include "transport/workers.h"
 
 namespace retick {
@@ -75,7 +76,9 @@ class Durability : public testing::Test {
   Tokens tokens;
   Users users;
   xxl::Options xxl_options;
-  Api api{scheduler, sessions, tokens, users, history, loop, workers, {}, journal, xxl_options};
+  std::unique_ptr<http::Client> client = http::make_client(loop).value();
+  xxl::Service xxl_service{scheduler, *client, tokens, history, workers, xxl_options};
+  Api api{scheduler, sessions, xxl_service.gateway(), tokens, users, history, loop, workers, {}, journal, xxl_options};
   Workers workers{loop, 1, 8};
   std::unique_ptr<http::Server> server;
   std::string token;

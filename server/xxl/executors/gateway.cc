@@ -4,6 +4,7 @@
 
 #include "engine/limits.h"
 #include "server/xxl/executors/logs.h"
+#include "server/xxl/executors/refusal_log.h"
 #include "server/xxl/executors/results.h"
 
 namespace retick::xxl {
@@ -24,6 +25,7 @@ struct Gateway::Parts {
   Fleet fleet;
   Registry registry{fleet};
   Logs logs{fleet, registry};
+  RefusalLog refusals;
   std::vector<Station*> touched;  // By the orders that are being released.
   Scheduler::Effect when_quiet;
 };
@@ -88,6 +90,7 @@ void Gateway::release(Orders& orders, Micros held) {
 
 void Gateway::keep_alive() {
   if (parts_->fleet.scheduler.ended()) return;
+  parts_->refusals.flush(parts_->fleet.clock.steady());
   parts_->registry.keep_alive();
   for (const auto& [id, station] : parts_->registry.stations()) {
     station->health.keep_alive();
@@ -108,6 +111,10 @@ void Gateway::withdraw(const Sender& sender, const Registration& registration, D
 
 void Gateway::report(Sender sender, std::vector<Callback> callbacks, Done done) {
   take_callbacks(parts_->fleet, parts_->registry, std::move(sender), std::move(callbacks), std::move(done));
+}
+
+void Gateway::log_refusal(std::string_view host, std::string_view endpoint, std::string_view cause) {
+  parts_->refusals.add(host, endpoint, cause, parts_->fleet.clock.steady());
 }
 
 bool Gateway::serves(ExecutorId executor) const { return parts_->registry.find(executor) != nullptr; }

@@ -104,6 +104,8 @@ class Gateway {
   void enrol(const Sender& sender, const Registration& registration, Done done);
   void withdraw(const Sender& sender, const Registration& registration, Done done);
   void report(Sender sender, std::vector<Callback> callbacks, Done done);
+  // Logs that such a request was refused, at a bounded rate.
+  void log_refusal(std::string_view host, std::string_view endpoint, std::string_view cause);
 
   // Whether it is an executor of an XXL-JOB group.
   bool serves(ExecutorId executor) const;
