@@ -10,6 +10,7 @@
 #include "server/api/page.h"
 #include "server/commands/job_control.h"
 #include "server/sessions/executor_sessions.h"
+#include "server/xxl/executors/gateway.h"
 
 namespace retick::api {
 namespace {
@@ -50,13 +51,16 @@ struct Output {
   std::string_view source = "none";
   std::uint64_t offset = 0;
   OutputPiece piece;
+  std::string absence;  // Why there is none, if an XXL-JOB executor was asked.
 };
 
 Admitted<> reply_with(Call& call, Output output) {
-  return call.reply({.headers = {{"Retick-Offset", std::to_string(output.offset)},
-                                 {"Retick-Size", std::to_string(output.piece.size)},
-                                 {"Retick-Ended", output.piece.ended ? "true" : "false"},
-                                 {"Retick-Source", std::string(output.source)}},
+  http::Pairs headers{{"Retick-Offset", std::to_string(output.offset)},
+                      {"Retick-Size", std::to_string(output.piece.size)},
+                      {"Retick-Ended", output.piece.ended ? "true" : "false"},
+                      {"Retick-Source", std::string(output.source)}};
+  if (!output.absence.empty()) headers.emplace_back("Retick-Absence", output.absence);
+  return call.reply({.headers = std::move(headers),
                      .content_type = "application/octet-stream",
                      .body = std::move(output.piece.bytes)});
 }
@@ -70,8 +74,23 @@ Output journalled(const RunOutput& kept, bool reported, std::uint64_t offset) {
   return {"journal", offset, {kept.tail.substr(std::min(offset, size) - tail_offset), size, true}};
 }
 
+Admitted<> ask_xxl_executor(Call& call, RunId run, std::uint64_t offset, Output fallback) {
+  call.services.gateway.read_output(
+      run, offset,
+      [self = call.shared_from_this(), offset, output = std::move(fallback)](Result<OutputPiece> piece) mutable {
+        if (piece) {
+          output = {"executor", offset, std::move(*piece)};
+        } else {
+          output.absence = piece.error().message;
+        }
+        self->run([&](Call& same) { return reply_with(same, std::move(output)); });
+      });
+  return {};
+}
+
 Admitted<> ask_executor(Call& call, ExecutorId executor, RunId run, std::uint64_t offset, Output fallback) {
   if (executor == ExecutorId::none) return reply_with(call, std::move(fallback));
+  if (call.services.gateway.serves(executor)) return ask_xxl_executor(call, run, offset, std::move(fallback));
   call.services.sessions.read_output(executor, run, offset, kOutputPieceMax,
                                      [self = call.shared_from_this(), offset,
                                       fallback = std::move(fallback)](std::optional<OutputPiece> piece) mutable {
@@ -156,7 +175,8 @@ Admitted<> get_run_output(Call& call) {
     bool reported = kept.size > 0;
     if (!reported && kept.closed && kept.executor != ExecutorId::none) {
       RETICK_LET(run, history.run(id));
-      reported = run["status"] != "lost";
+      // An XXL-JOB executor reports neither its start nor its output.
+      reported = run["status"] != "lost" && !run["started"].is_null();
     }
     return std::pair(kept.executor, journalled(kept, reported, offset));
   };

@@ -106,7 +106,9 @@ class OutputPrinter {
     const std::string executor = text_at(run, "executor");
     const bool started = !executor.empty() && status != "queued" && status != "dispatched";
     std::string remark = request_.follow ? "" : "is only just starting";
-    if (started) {
+    if (const std::string absence = client_.header("Retick-Absence"); started && !absence.empty()) {
+      remark = fmt::format("on {} shows no log: {}", executor, printable(absence));
+    } else if (started) {
       remark = fmt::format("has its output on the executor {}, which is gone", executor);
     } else if (has_ended(run)) {
       remark = "has no output: it " + text_at(run, "message");
