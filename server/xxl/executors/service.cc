@@ -74,7 +74,7 @@ void Service::look_up(std::vector<RunId> runs, Archive::Done done) {
         if (!found) return fail("{}", found.error().message);
         return std::move(*found);
       },
-      [then](Result<std::vector<SentRun>> found) { (*then)(std::move(found)); });
+      [then](Result<std::vector<SentRun>>&& found) { (*then)(std::move(found)); });
   if (!taken) (*then)(fail("the server has too many slow requests; try again"));
 }
 
