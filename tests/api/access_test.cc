@@ -124,7 +124,7 @@ TEST_F(Access, AGroupGoesOnlyWhenUnusedAndTakesItsTokensAlong) {
   EXPECT_NE(first["name"], second["name"]);
   const auto executor = server.start_executor("a", {"--group", "g", "--token", text_of(first["token"])});
   add_job("j", R"("group":"g")");
-  EXPECT_EQ(get("groups/g"), json::parse(R"({"name":"g","paused":false,"jobs":1,"executors":1})"));
+  EXPECT_EQ(get("groups/g"), json::parse(R"({"name":"g","paused":false,"jobs":1,"executors":1,"xxl":false})"));
   EXPECT_THAT(names("executors?group=default"), ElementsAre());
 
   expect_refused("POST", "groups", {{R"({"name":"g"})", "name", "exists", 409}});

@@ -36,6 +36,8 @@ inline void expect_problem(const ApiReply& reply, long status, const std::string
 
 class ApiTest : public testing::Test {
  protected:
+  explicit ApiTest(Words flags = {}) : server(std::move(flags)) {}
+
   // The sanitizers report at exit.
   void TearDown() override {
     const Finished finished = server.stop();
