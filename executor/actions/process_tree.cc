@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <iterator>
+#include <mutex>
 #include <set>
 #include <sstream>
 
@@ -23,6 +25,44 @@ void signal_groups(const std::vector<pid_t>& processes, int signal) {
   }
 }
 
+// Finding a session's processes takes a scan of all the host's. So threads that ask at the same time share one, or
+// stopping N runs at once would take N scans of N processes.
+class Census {
+ public:
+  // As a scan that began after the call found them.
+  std::vector<pid_t> members_of(const std::vector<pid_t>& sessions) {
+    const std::uint64_t scans_before = scans_begun_;
+    const std::scoped_lock lock(mutex_);
+    if (scans_begun_ == scans_before) scan();
+    std::vector<pid_t> processes;
+    for (const pid_t session : sessions) {
+      std::ranges::transform(std::ranges::equal_range(members_, session, {}, &Member::session),
+                             std::back_inserter(processes), &Member::process);
+    }
+    return processes;
+  }
+
+ private:
+  struct Member {
+    pid_t session = 0;
+    pid_t process = 0;
+  };
+
+  void scan() {
+    ++scans_begun_;
+    members_.clear();
+    for (const auto& path : list_folder("/proc")) {
+      const auto process = parse_number<pid_t>(path.filename().native());
+      if (process) members_.push_back({getsid(*process), *process});
+    }
+    std::ranges::sort(members_, {}, &Member::session);
+  }
+
+  std::atomic<std::uint64_t> scans_begun_ = 0;
+  std::mutex mutex_;
+  std::vector<Member> members_;
+};
+
 }  // namespace
 
 std::optional<std::uint64_t> start_time_of(pid_t process) {
@@ -39,13 +79,12 @@ std::optional<std::uint64_t> start_time_of(pid_t process) {
 }
 
 std::vector<pid_t> processes_in(const std::vector<pid_t>& sessions) {
-  std::vector<pid_t> processes;
-  for (const auto& path : list_folder("/proc")) {
-    const auto process = parse_number<pid_t>(path.filename().native());
-    if (process && std::ranges::count(sessions, getsid(*process)) > 0 && start_time_of(*process)) {
-      processes.push_back(*process);
-    }
-  }
+  static Census& census = *new Census;  // Never destroyed: a run that would not stop may outlive main().
+  std::vector<pid_t> processes = census.members_of(sessions);
+  // The scan is some milliseconds old.
+  std::erase_if(processes, [&](pid_t process) {
+    return std::ranges::count(sessions, getsid(process)) == 0 || !start_time_of(process);
+  });
   return processes;
 }
 

@@ -101,6 +101,22 @@ TEST_F(Shell, AKillEndsEverythingTheCommandStarted) {
   EXPECT_FALSE(is_running(pids.substr(pids.find(' ') + 1)));
 }
 
+TEST_F(Shell, KillingManyAtOnceEndsEachOfThemAndNoOther) {
+  options.concurrency = 24;
+  start();
+  std::vector<std::string> pids;
+  pids.reserve(options.concurrency);
+  while (pids.size() < options.concurrency) pids.push_back(first_line(begin({0, shell("sleep 100 & echo $!; wait")})));
+  for (std::uint64_t id = 2; id <= pids.size(); ++id) peer->stop(id);
+  for (std::uint64_t id = 2; id <= pids.size(); ++id) {
+    EXPECT_EQ(result_of(id).status, Status::killed);
+    EXPECT_FALSE(is_running(pids[id - 1]));
+  }
+  EXPECT_TRUE(is_running(pids.front()));
+  peer->stop(1);
+  EXPECT_EQ(result_of(1).status, Status::killed);
+}
+
 TEST_F(Shell, WhatIgnoresTermIsKilledBeforeTheResultIsSent) {
   start();
   const auto id = begin({0, shell("sh -c 'trap \"\" TERM; echo $$; exec sleep 100' & wait")});
