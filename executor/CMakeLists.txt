@@ -1,1 +1,1 @@
-retick_library(executor PUBLIC retick::transport PRIVATE Boost::json CURL::libcurl PkgConfig::xxhash spdlog::spdlog)
+retick_library(executor PUBLIC retick::transport PRIVATE Boost::json CURL::libcurl OpenSSL::SSL PkgConfig::xxhash spdlog::spdlog)

@@ -9,13 +9,13 @@
 
 #include "base/time_text.h"
 #include "base/version.h"
+#include "executor/actions/system_trust.h"
 #include "schemas/flat.h"
 
 namespace retick::executor {
 namespace {
 
 constexpr long kConnectTimeoutMs = 30'000;
-constexpr long kSystemStoreCacheS = 300;
 constexpr int kPollTimeoutMs = 10'000;
 
 template <auto Free>
@@ -104,12 +104,12 @@ void set_connection(CURL* easy, const HttpCall& call) {
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, call.insecure() ? 0L : 1L);
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, call.insecure() ? 0L : 2L);
   curl_easy_setopt(easy, CURLOPT_SSL_SESSIONID_CACHE, 0L);
-  // With no folder beside it, a job's CA file is all that is trusted, and the system's bundle is parsed only now and
-  // then.
+  // With no folder beside it, a job's CA file is all that is trusted.
   curl_easy_setopt(easy, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   const std::string ca_file(view(call.ca_file()));
   if (!ca_file.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file.c_str());
-  curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, ca_file.empty() && !call.insecure() ? kSystemStoreCacheS : 0L);
+  if (ca_file.empty() && !call.insecure()) trust_system_bundle(easy);
+  curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, 0L);
 }
 
 struct Response {
@@ -178,7 +178,7 @@ Outcome run_http_call(const RunOrder& order, RunOutput& output, const std::stop_
   if (!request) return {.message = request.error().message};
 
   static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  thread_local Multi multi;  // Holds the parsed certificate store between calls.
+  thread_local Multi multi;  // Remembers hosts' addresses between calls.
   if (!multi) multi.reset(curl_multi_init());
   Response response{output};
   const Easy easy(curl_easy_init());
