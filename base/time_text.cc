@@ -154,8 +154,19 @@ Result<Instant> shift(Instant now, int direction, std::string_view duration) {
   return now + direction * *distance;
 }
 
-std::string format_day(cctz::civil_day day) {
-  return fmt::format("{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
+// Lists write millions of times, and a format string takes several times as long.
+void append_field(std::string& text, char before, std::int64_t number, int width = 2) {
+  text += before;
+  if (width == 3) text += kDigits[number / 100];
+  text += kDigits[number / 10 % 10];
+  text += kDigits[number % 10];
+}
+
+std::string format_day(const cctz::civil_second& day) {
+  std::string text = fmt::format("{:04}", day.year());
+  append_field(text, '-', day.month());
+  append_field(text, '-', day.day());
+  return text;
 }
 
 }  // namespace
@@ -205,12 +216,19 @@ std::string format_instant(Instant time, std::chrono::seconds utc_offset) {
   const std::int64_t second = to_ms(time) / 1000 - (to_ms(time) % 1000 < 0 ? 1 : 0);
   const cctz::civil_second local = kEpoch + (second + utc_offset.count());
 
-  std::string text = format_day(cctz::civil_day(local));
-  text += fmt::format("T{:02}:{:02}:{:02}", local.hour(), local.minute(), local.second());
-  if (millisecond != 0) text += fmt::format(".{:03}", millisecond);
-  if (utc_offset == 0s) return text + 'Z';
-  const std::int64_t minutes = std::abs(utc_offset / 1min);
-  return text + fmt::format("{}{:02}:{:02}", utc_offset < 0s ? '-' : '+', minutes / 60, minutes % 60);
+  std::string text = format_day(local);
+  append_field(text, 'T', local.hour());
+  append_field(text, ':', local.minute());
+  append_field(text, ':', local.second());
+  if (millisecond != 0) append_field(text, '.', millisecond, 3);
+  if (utc_offset == 0s) {
+    text += 'Z';
+  } else {
+    const std::int64_t minutes = std::abs(utc_offset / 1min);
+    append_field(text, utc_offset < 0s ? '-' : '+', minutes / 60);
+    append_field(text, ':', minutes % 60);
+  }
+  return text;
 }
 
 Result<std::int32_t> parse_date(std::string_view text) {

@@ -3,18 +3,22 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace retick {
 namespace {
 
 using Utf8 = boost::locale::utf::utf_traits<char>;
 constexpr std::string_view kReplacement = "\uFFFD";
 
-// Calls `each(code point, its bytes)`; a byte that starts no valid sequence comes as U+FFFD.
+// Calls `each(code point, its bytes)`; a byte that starts no valid sequence comes as U+FFFD. A stretch of printable
+// ASCII comes whole, under its first code point.
 bool for_each_character(std::string_view text, auto each) {
   bool valid = true;
   for (const char* at = text.begin(); at != text.end();) {
     const char* start = at;
-    const auto point = Utf8::decode(at, text.end());
+    at = std::find_if_not(at, text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; });
+    const auto point = at != start ? static_cast<std::uint32_t>(*start) : Utf8::decode(at, text.end());
     if (boost::locale::utf::is_valid_codepoint(point)) {
       each(point, std::string_view(start, at));
     } else {
