@@ -1,6 +1,9 @@
 // What History does for each question, once it has a Reading. These throw QueryFailed.
 #pragma once
 
+#include <atomic>
+#include <memory>
+
 #include "history/history.h"
 #include "history/reading.h"
 
@@ -8,6 +11,13 @@ namespace retick::history {
 
 // A page ends early once the users' texts in it come to this much.
 inline constexpr std::size_t kPageTextMax = 16U << 20U;
+
+// None is all of them.
+using SeenGroups = std::optional<std::vector<GroupId>>;
+
+// Any page of `missed` takes working out the whole list, so the list that is being paged through waits here.
+class MissedList;
+using KeptMissedList = std::atomic<std::shared_ptr<MissedList>>;
 
 // When the base is from, or null if nothing was pruned.
 boost::json::value kept_since_json(const Reading& reading);
@@ -24,7 +34,8 @@ JsonObject answer_activity(const Reading& reading, Instant since, Instant until)
 JsonObject answer_audit(const Reading& reading, const AuditQuery& query);
 JsonObject answer_why(const Reading& reading, const WhyQuery& query);
 JsonObject answer_slots(const Reading& reading, const SlotsQuery& query);
-JsonObject answer_missed(const Reading& reading, const MissedQuery& query);
+JsonObject answer_missed(const Reading& reading, const MissedQuery& query, const SeenGroups& seen,
+                         KeptMissedList& kept);
 JsonObject answer_digest(const Reading& reading, const DigestQuery& query);
 
 }  // namespace retick::history

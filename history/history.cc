@@ -15,13 +15,14 @@ struct History::Parts {
   IndexCache index;
   Watch watch;
   bool is_copy = false;
+  KeptMissedList missed;
 };
 
 // A prune takes batches from under a reader, which then begins again from the new base.
 template <typename T, typename... Parameters>
 Answer<T> History::ask(T (*answer)(const Reading&, Parameters...),
                        std::type_identity_t<Parameters>... arguments) const {
-  auto& [journal, index, watch, is_copy] = *parts_;
+  auto& [journal, index, watch, is_copy, kept_missed] = *parts_;
   constexpr int kAttemptsMax = 4;
   for (int attempt = 1;; ++attempt) {
     const Result<JournalStart> start = journal.start();
@@ -64,7 +65,9 @@ Answer<RunOutput> History::output(RunId id) const { return ask(answer_output, id
 Answer<JsonObject> History::audit(const AuditQuery& query) const { return ask(answer_audit, query); }
 Answer<JsonObject> History::why(const WhyQuery& query) const { return ask(answer_why, query); }
 Answer<JsonObject> History::slots(const SlotsQuery& query) const { return ask(answer_slots, query); }
-Answer<JsonObject> History::missed(const MissedQuery& query) const { return ask(answer_missed, query); }
+Answer<JsonObject> History::missed(const MissedQuery& query) const {
+  return ask(answer_missed, query, groups_, parts_->missed);
+}
 Answer<JsonObject> History::digest(const DigestQuery& query) const { return ask(answer_digest, query); }
 void History::stop() { parts_->watch.stopped = true; }
 

@@ -37,6 +37,8 @@ struct ListQuery {
   Instant until = kNever;
   std::size_t limit = kPageSizeDefault;
   std::uint64_t cursor = 0;  // 0 is the start of the list.
+
+  bool operator==(const ListQuery&) const = default;
 };
 
 // Keys: job, status (one, or several with commas), trigger. Since and until bound the time when a run was opened.
@@ -91,6 +93,7 @@ struct MissedQuery : ListQuery {
   std::string zone;  // Of the times in the sentences. Empty is UTC.
   Instant now;
 
+  bool operator==(const MissedQuery&) const = default;
   static Answer<MissedQuery> parse(const QueryFields& fields, Instant now);
 };
 

@@ -15,6 +15,8 @@ namespace json = boost::json;
 constexpr std::size_t kJobsNamedMax = 100;
 // A cursor is a time and, in its low bits, how many of the stretches that begin then were given before.
 constexpr unsigned kPlaceBits = 21;
+// After a longer wait for its next page, a list is worked out afresh.
+constexpr Millis kPageWaitMax{60'000};
 
 // Whether nobody asked for it.
 bool is_fault(Reason reason) {
@@ -22,32 +24,50 @@ bool is_fault(Reason reason) {
          reason != Reason::removed && reason != Reason::killed;
 }
 
-class MissedPage {
+}  // namespace
+
+class MissedList {
  public:
-  MissedPage(const Reading& reading, const MissedQuery& query)
-      : reading_(reading),
+  MissedList(const Reading& reading, const MissedQuery& query, const SeenGroups& seen)
+      : seen_(seen),
+        reading_(reading.journal(), reading.index(), reading.watch(), reading.is_copy(), seen_ ? &*seen_ : nullptr),
         query_(query),
-        catalog_(reading),
-        inquiry_{reading, catalog_, query.now},
+        catalog_(reading_),
+        inquiry_{reading_, catalog_, query.now},
         jobs_(query.job.empty() ? all_jobs() : catalog_.jobs_named(query.job)),
         groups_(query.group.empty() ? std::vector<GroupId>() : catalog_.groups_named(query.group)),
         zone_(query.zone.empty() ? "UTC" : query.zone),
-        range_{std::max(query.since, Instant()), std::min(query.until, query.now)} {}
-
-  JsonObject answer() && {
+        range_{std::max(query.since, Instant()), std::min(query.until, query.now)} {
     if (reading_.index().last() != 0) find_stretches();
+    reasons_ = summary();
+    // Those of one time stay in the order of their jobs.
+    std::ranges::stable_sort(stretches_, {}, first_slot);
+  }
+
+  // Whether the query is for the page after the last, comes soon, and may see the same.
+  bool goes_on_with(const Reading& reading, MissedQuery query, const SeenGroups& seen) const {
+    const Millis waited = std::exchange(query.now, query_.now) - query_.now;
+    query.limit = query_.limit;
+    return query == query_ && seen == seen_ && waited >= Millis{0} && waited <= kPageWaitMax &&
+           &reading.base() == &reading_.base();
+  }
+
+  JsonObject page(const MissedQuery& query) {
+    query_ = query;
     JsonObject answer{
         {"zone", zone_},
         {"since", query_.since != Instant::min() ? json::value(format_instant(range_.first)) : json::value()},
         {"until", format_instant(range_.last)},
         {"kept_since", kept_since_json(reading_)},
-        {"reasons", summary()}};
+        {"reasons", reasons_}};
     add_page(answer);
     return answer;
   }
 
  private:
   using Plans = boost::unordered_flat_map<JobId, Instant>;
+
+  static Instant first_slot(const Stretch& stretch) { return stretch.slots.first; }
 
   std::vector<JobId> all_jobs() {
     return catalog_.sight().is_whole() ? catalog_.load_all_jobs() : catalog_.sight().all_jobs();
@@ -124,30 +144,23 @@ class MissedPage {
     return reasons;
   }
 
-  void add_page(JsonObject& answer) {
-    std::vector<std::pair<Instant, const Stretch*>> order;  // Those of one time stay in the order of their jobs.
-    const Instant from = instant(static_cast<std::int64_t>(query_.cursor >> kPlaceBits));
-    for (const Stretch& stretch : stretches_) {
-      if (stretch.slots.first >= from) order.emplace_back(stretch.slots.first, &stretch);
-    }
-    const std::size_t begin = std::min<std::size_t>(order.size(), query_.cursor % (1U << kPlaceBits));
-    const std::size_t end = std::min(order.size(), begin + query_.limit);
-    order.erase(order.begin() + static_cast<std::ptrdiff_t>(sort_first(order, end + 1)), order.end());
-    json::array items;
-    for (std::size_t place = begin; place < end; ++place) items.emplace_back(item_json(*order[place].second));
-    answer["items"] = std::move(items);
-    answer["next"] = nullptr;
-    if (end == order.size()) return;
-    const auto given = static_cast<std::uint64_t>(
-        std::ranges::count(order, order[end].first, &decltype(order)::value_type::first) - 1);
-    answer["next"] = std::to_string((static_cast<std::uint64_t>(to_ms(order[end].first)) << kPlaceBits) + given);
+  std::size_t count_before(Instant time) const {
+    return std::ranges::lower_bound(stretches_, time, {}, first_slot) - stretches_.begin();
   }
 
-  // Returns how many there are of the first `count`.
-  static std::size_t sort_first(auto& items, std::size_t count) {
-    count = std::min(count, items.size());
-    std::ranges::partial_sort(items, items.begin() + static_cast<std::ptrdiff_t>(count));
-    return count;
+  // Moves the query's cursor on.
+  void add_page(JsonObject& answer) {
+    const Instant from = instant(static_cast<std::int64_t>(query_.cursor >> kPlaceBits));
+    const std::size_t begin = std::min(stretches_.size(), count_before(from) + query_.cursor % (1U << kPlaceBits));
+    const std::size_t end = std::min(stretches_.size(), begin + query_.limit);
+    json::array items;
+    for (std::size_t place = begin; place < end; ++place) items.emplace_back(item_json(stretches_[place]));
+    answer["items"] = std::move(items);
+    answer["next"] = nullptr;
+    if (end == stretches_.size()) return;
+    const Instant next = first_slot(stretches_[end]);
+    query_.cursor = (static_cast<std::uint64_t>(to_ms(next)) << kPlaceBits) + (end - count_before(next));
+    answer["next"] = std::to_string(query_.cursor);
   }
 
   JsonObject item_json(const Stretch& stretch) {
@@ -162,8 +175,9 @@ class MissedPage {
     return item;
   }
 
-  const Reading& reading_;
-  const MissedQuery& query_;
+  const SeenGroups seen_;
+  const Reading reading_;
+  MissedQuery query_;
   Catalog catalog_;
   Inquiry inquiry_;
   std::vector<JobId> jobs_;
@@ -173,12 +187,19 @@ class MissedPage {
   std::optional<Present> present_;
   boost::unordered_flat_map<JobId, std::vector<Entry>> entries_;
   std::vector<Stretch> stretches_;
+  json::array reasons_;
 };
 
-}  // namespace
-
-JsonObject answer_missed(const Reading& reading, const MissedQuery& query) {
-  return MissedPage(reading, query).answer();
+JsonObject answer_missed(const Reading& reading, const MissedQuery& query, const SeenGroups& seen,
+                         KeptMissedList& kept) {
+  // Most callers want only the first page, and that neither uses nor keeps a list.
+  if (query.cursor == 0) return MissedList(reading, query, seen).page(query);
+  std::shared_ptr<MissedList> list = kept.exchange(nullptr);
+  if (list && !list->goes_on_with(reading, query, seen)) list.reset();
+  if (!list) list = std::make_shared<MissedList>(reading, query, seen);
+  JsonObject page = list->page(query);
+  if (!page.at("next").is_null()) kept = std::move(list);
+  return page;
 }
 
 }  // namespace retick::history

@@ -166,6 +166,32 @@ TEST_F(Slots, MissedTellsFaultsFromPausesAndForgetsWhatWasMadeUpFor) {
   }
 }
 
+TEST_F(Slots, LaterPagesOfMissedShareOneListUnlessTheQuestionChangesOrComesLate) {
+  for (const char* name : {"a", "b", "c", "d"}) pause(add(name, 10s), true);
+  journal_.run_for(15s);
+  journal_.commit();
+  const History history(journal_.journal());
+  const auto page = [&](QueryFields fields) {
+    fields.emplace_back("limit", "1");
+    return answered(history.missed(answered(MissedQuery::parse(fields, journal_.now()))));
+  };
+  const std::string second = text(page({}).at("next"));
+  const auto third_after = [&](Millis wait, QueryFields fields = {}) {
+    fields.emplace_back("cursor", text(page({{"cursor", second}}).at("next")));
+    journal_.run_for(wait);
+    journal_.commit();
+    return rows(page(fields).at("items"), {"job", "count"});
+  };
+  EXPECT_THAT(third_after(10s), ElementsAre("c 1"));
+  EXPECT_THAT(third_after(10s, {{"reason", "paused"}}), ElementsAre("c 3"));
+  EXPECT_THAT(third_after(70s), ElementsAre("c 10"));
+  const QueryFields third{{"limit", "1"}, {"cursor", text(page({{"cursor", second}}).at("next"))}};
+  const MissedQuery strangers = answered(MissedQuery::parse(third, journal_.now()));
+  EXPECT_TRUE(answered(history.confined_to({}).missed(strangers)).at("items").as_array().empty());
+  EXPECT_THAT(rows(all_pages(history, &History::missed, {{"limit", "1"}}, journal_.now()), {"job", "count"}),
+              ElementsAre("a 10", "b 10", "c 10", "d 10"));
+}
+
 TEST_F(Slots, ASlotThatRanShowsItsStagesAndAFullPoolIsNamed) {
   journal_.command(
       [](auto& b) { return command::CreateStarted(b, 0, 7, 11, command::CreateSettings(b, 60'000, 1, 1)); });
