@@ -368,7 +368,8 @@ std::string shown_in_line(const json::value& value) {
 }
 
 JsonObject describe_event(const Event& event, const Names& names) {
-  JsonObject out{{"kind", kind_name(event)}};
+  constexpr std::size_t kUsualFields = 10;
+  JsonObject out({{"kind", kind_name(event)}}, kUsualFields);
   if (!account_of(event).empty()) out["account"] = to_utf8(account_of(event));
   const std::string_view pattern = event.visit(Describer{Fields(out, names), event.text, names});
   const std::string message = fill_in(pattern, out);

@@ -86,11 +86,10 @@ void tell_calendar(JsonObject& out, const Record& record, Catalog& catalog) {
 
 }  // namespace
 
-JsonObject record_json(const Record& record, Catalog& catalog) {
-  JsonObject out{{"seq", record.seq}, {"time", format_instant(record.time)}};
-  for (auto& field : describe_event(record.event, catalog.names_at(record.seq))) {
-    out.emplace(field.key(), std::move(field.value()));
-  }
+JsonObject record_json(const Record& record, Catalog& catalog, const json::storage_ptr& memory) {
+  JsonObject fields = describe_event(record.event, catalog.names_at(record.seq));
+  JsonObject out({{"seq", record.seq}, {"time", format_instant(record.time)}}, fields.size() + 2, memory);
+  for (auto& field : fields) out.emplace(field.key(), std::move(field.value()));
   if (const auto* save = record.event.as<command::SaveJob>())
     tell_save(out, catalog.job(save->job()), record.seq, catalog);
   if ((trait(record.event) & kTraits<command::SetCalendar, command::RemoveCalendar>) != 0) {

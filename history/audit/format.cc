@@ -32,26 +32,31 @@ bool looks_like_formula(std::string_view text) {
 }
 
 // A spreadsheet that splits at semicolons ignores quotes that do not begin its cell, so a formula may also follow one.
-std::string csv_cell(std::string_view text) {
-  std::string cell = looks_like_formula(text) ? "\"'" : "\"";
+void add_csv_cell(std::string& line, std::string_view text) {
+  line += looks_like_formula(text) ? "\"'" : "\"";
   for (std::size_t at = 0; at < text.size(); ++at) {
-    cell += text[at];
-    if (text[at] == '"') cell += '"';
+    line += text[at];
+    if (text[at] == '"') line += '"';
     if (text[at] != ';') continue;
     const std::string_view rest = text.substr(std::min(text.find_first_not_of('"', at + 1), text.size()));
-    if (looks_like_formula(rest)) cell += '\'';
+    if (looks_like_formula(rest)) line += '\'';
   }
-  return cell + '"';
+  line += '"';
 }
 
 std::string csv_line(const JsonObject& event) {
   std::string line;
-  JsonObject details = event;
   for (const std::string_view key : kCsvColumns) {
-    line += csv_cell(printable(plain_field(event, key))) + ',';
-    details.stable_erase(key);
+    add_csv_cell(line, printable(plain_field(event, key)));
+    line += ',';
   }
-  return line + csv_cell(boost::json::serialize(details)) + "\r\n";
+  JsonObject details(event.size());
+  for (const auto& [key, value] : event) {
+    if (std::ranges::count(kCsvColumns, std::string_view(key)) == 0) details.emplace(key, value);
+  }
+  add_csv_cell(line, boost::json::serialize(details));
+  line += "\r\n";
+  return line;
 }
 
 std::string text_line(const JsonObject& event, std::string_view zone) {

@@ -2,6 +2,7 @@
 
 #include "history/answers.h"
 #include "history/kinds.h"
+#include "history/page_memory.h"
 #include "history/record_json.h"
 #include "history/runs/story.h"
 
@@ -116,13 +117,16 @@ JsonObject answer_audit(const Reading& reading, const AuditQuery& query) {
   }
   catalog.load_jobs(std::move(jobs));
 
-  json::array items;
-  for (const Kept& kept : page.events) items.emplace_back(record_json(kept, catalog));
+  const json::storage_ptr memory = page_memory();
+  json::array items(memory);
+  items.reserve(page.events.size());
+  for (const Kept& kept : page.events) items.emplace_back(record_json(kept, catalog, memory));
   const std::string follow = std::to_string(page.more ? page.events.back().seq : reading.index().last());
-  return {{"items", std::move(items)},
-          {"next", page.more ? json::value(follow) : json::value()},
-          {"follow", follow},
-          {"kept_since", kept_since_json(reading)}};
+  return {{{"items", std::move(items)},
+           {"next", page.more ? json::value(follow) : json::value()},
+           {"follow", follow},
+           {"kept_since", kept_since_json(reading)}},
+          memory};
 }
 
 }  // namespace retick::history

@@ -3,6 +3,7 @@
 #include <boost/json/value.hpp>
 
 #include "base/time_text.h"
+#include "history/page_memory.h"
 #include "history/runs/run_json.h"
 #include "history/runs/select.h"
 
@@ -23,16 +24,18 @@ JsonObject answer_runs(const Reading& reading, const RunsQuery& query) {
   catalog.load_jobs(std::move(jobs));
   const std::map<RunId, TriggerStory> stories = follow_triggers(reading, page, Detail::results);
 
-  json::array items;
+  const json::storage_ptr memory = page_memory();
+  json::array items(memory);
+  items.reserve(page.size());
   for (std::size_t text = 0; items.size() < page.size() && text < kPageTextMax;) {
     const Opening& opening = page[items.size()];
     const TriggerStory& trigger = stories.at(opening.trigger);
-    const json::value& item = items.emplace_back(run_json(trigger, trigger.run(opening.run), catalog));
+    const json::value& item = items.emplace_back(run_json(trigger, trigger.run(opening.run), catalog, memory));
     text += item.at("param").as_string().size() + item.at("message").as_string().size();
   }
   json::value next;
   if (items.size() < openings.size()) next = std::to_string(std::to_underlying(page[items.size() - 1].run));
-  return {{"items", std::move(items)}, {"next", std::move(next)}, {"kept_since", kept_since_json(reading)}};
+  return {{{"items", std::move(items)}, {"next", std::move(next)}, {"kept_since", kept_since_json(reading)}}, memory};
 }
 
 JsonObject answer_run(const Reading& reading, RunId id) {

@@ -94,39 +94,41 @@ std::string explain_reason(Reason reason, RunId blocker) {
   // clang-format on
 }
 
-JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& catalog) {
+JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& catalog,
+                    const json::storage_ptr& memory) {
   const Names names = catalog.names_at(definition_seq(run));
   const bool was_sent = run.dispatch != 0;
   const event::Reported reported = run.result ? run.result->reported : event::Reported();
-  return {{"id", std::to_underlying(run.id)},
-          {"job", names.of(trigger.job)},
-          {"due", format_instant(trigger.due)},
-          {"planned", format_instant(trigger.planned)},
-          {"status", EnumNameStatus(run.status)},
-          {"reason", only_if(run.reason != Reason::none, EnumNameReason(run.reason))},
-          {"message", message_of(run)},
-          {"param", param_of(trigger, run, catalog)},
-          {"attempt", run.attempt},
-          {"shard", run.shard},
-          {"shards", run.shards},
-          {"trigger", std::to_underlying(trigger.id)},
-          {"cause", EnumNameCause(trigger.cause)},
-          {"account", only_if(!trigger.account.empty(), trigger.account)},
-          {"outcome", only_if(trigger.outcome != Status::none, EnumNameStatus(trigger.outcome))},
-          {"executor", was_sent ? json::value(names.of(run.executor)) : json::value()},
-          {"blocker", only_if(run.blocker != RunId::none, std::to_underlying(run.blocker))},
-          {"exit_code", only_if(run.result.has_value(), reported.exit_code())},
-          {"triggered", time_json(run.opened)},
-          {"dispatched", time_json(run.dispatched)},
-          {"sent", time_json(run.sent)},
-          {"acknowledged", time_json(run.acknowledged)},
-          {"started", time_json(run.result ? start_of(*run.result) : kNever)},
-          {"ended", time_json(run.ended)},
-          {"late_ms", run.left() != kNever ? json::value((run.left() - trigger.due).count()) : json::value()},
-          {"duration_ms", only_if(run.result.has_value(), reported.duration_ms())},
-          {"late_result", run.late_result ? json::value(late_result_json(*run.late_result)) : json::value()},
-          {"contradiction", run.contradiction ? json::value(late_result_json(*run.contradiction)) : json::value()},
-          {"beginning_pruned", run.opened == kNever}};
+  return {{{"id", std::to_underlying(run.id)},
+           {"job", names.of(trigger.job)},
+           {"due", format_instant(trigger.due)},
+           {"planned", format_instant(trigger.planned)},
+           {"status", EnumNameStatus(run.status)},
+           {"reason", only_if(run.reason != Reason::none, EnumNameReason(run.reason))},
+           {"message", message_of(run)},
+           {"param", param_of(trigger, run, catalog)},
+           {"attempt", run.attempt},
+           {"shard", run.shard},
+           {"shards", run.shards},
+           {"trigger", std::to_underlying(trigger.id)},
+           {"cause", EnumNameCause(trigger.cause)},
+           {"account", only_if(!trigger.account.empty(), trigger.account)},
+           {"outcome", only_if(trigger.outcome != Status::none, EnumNameStatus(trigger.outcome))},
+           {"executor", was_sent ? json::value(names.of(run.executor)) : json::value()},
+           {"blocker", only_if(run.blocker != RunId::none, std::to_underlying(run.blocker))},
+           {"exit_code", only_if(run.result.has_value(), reported.exit_code())},
+           {"triggered", time_json(run.opened)},
+           {"dispatched", time_json(run.dispatched)},
+           {"sent", time_json(run.sent)},
+           {"acknowledged", time_json(run.acknowledged)},
+           {"started", time_json(run.result ? start_of(*run.result) : kNever)},
+           {"ended", time_json(run.ended)},
+           {"late_ms", run.left() != kNever ? json::value((run.left() - trigger.due).count()) : json::value()},
+           {"duration_ms", only_if(run.result.has_value(), reported.duration_ms())},
+           {"late_result", run.late_result ? json::value(late_result_json(*run.late_result)) : json::value()},
+           {"contradiction", run.contradiction ? json::value(late_result_json(*run.contradiction)) : json::value()},
+           {"beginning_pruned", run.opened == kNever}},
+          memory};
 }
 
 }  // namespace retick::history

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/json/storage_ptr.hpp>
+
 #include <string>
 
 #include "history/catalog.h"
@@ -8,7 +10,8 @@
 
 namespace retick::history {
 
-JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& catalog);
+JsonObject run_json(const TriggerStory& trigger, const RunStory& run, Catalog& catalog,
+                    const boost::json::storage_ptr& memory = {});
 
 // Where to look for the definition that the run was sent with, or would have been.
 Seq definition_seq(const RunStory& run);

@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/version.h"
+#include "history/page_memory.h"
 #include "journal/journal.h"
 #include "server/data_folder.h"
 #include "tools/cli/framework/output.h"
@@ -73,7 +74,7 @@ Outcome<std::string> read_token(const Target& target) {
 
 std::optional<Object> parse_object(std::string_view text) {
   json::error_code error;
-  json::value value = json::parse(text, error);
+  json::value value = json::parse(text, error, page_memory());
   if (error || !value.is_object()) return std::nullopt;
   return std::move(value.get_object());
 }

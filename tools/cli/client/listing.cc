@@ -14,6 +14,7 @@ Outcome<bool> visit_items(const Pages& pages, std::uint64_t limit, const std::fu
   std::uint64_t left = limit == 0 ? kIdMax : limit;
   for (std::string cursor;;) {
     RETICK_LET(page, pages({{"limit", std::to_string(std::min(left + 1, kPageSize))}, {"cursor", cursor}}));
+    const GatheredOutput gathered;
     for (const json::value& item : list_at(page, "items")) {
       if (left-- == 0) return true;
       visit(item.as_object());

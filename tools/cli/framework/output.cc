@@ -17,8 +17,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Of valid UTF-8, whatever the user's locale.
+thread_local int gatherers = 0;
+
+// Of printable text, whatever the user's locale.
 std::size_t display_width(const std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text.size();
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t previous = uselocale(utf8);
   std::wstring wide(text.size(), 0);
@@ -32,6 +35,13 @@ std::size_t display_width(const std::string& text) {
 
 void write_out(std::string_view bytes) {
   std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+  if (gatherers == 0) std::fflush(stdout);
+}
+
+GatheredOutput::GatheredOutput() { ++gatherers; }
+
+GatheredOutput::~GatheredOutput() {
+  --gatherers;
   std::fflush(stdout);
 }
 
@@ -61,16 +71,18 @@ void print_table(const std::vector<Row>& rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], display_width(shown(row[i])));
   }
+  const GatheredOutput gathered;
   std::string text;
   for (const Row& row : rows) {
+    text.clear();
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string cell = shown(row[i]);
       text += cell;
       if (i + 1 < row.size()) text.append(widths[i] - display_width(cell) + 2, ' ');
     }
     text += '\n';
+    write_out(text);
   }
-  write_out(text);
 }
 
 std::string shortened(std::string_view text, std::size_t size_max) {

@@ -11,8 +11,17 @@
 
 namespace retick::cli {
 
-// Exactly these bytes, at once.
+// Exactly these bytes, and at once unless a GatheredOutput exists.
 void write_out(std::string_view bytes);
+
+// Spares many lines a system call each. All have been written when it goes.
+class GatheredOutput {
+ public:
+  GatheredOutput();
+  GatheredOutput(const GatheredOutput&) = delete;
+  GatheredOutput& operator=(const GatheredOutput&) = delete;
+  ~GatheredOutput();
+};
 
 // One line each, made printable, so any argument may be outside text.
 void say_line(std::string_view line);
