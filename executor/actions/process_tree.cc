@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <iterator>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <sstream>
@@ -25,42 +26,48 @@ void signal_groups(const std::vector<pid_t>& processes, int signal) {
   }
 }
 
+struct Member {
+  pid_t session = 0;
+  pid_t process = 0;
+};
+using Members = std::vector<Member>;  // By session.
+
+Members scan_processes() {
+  Members members;
+  for (const auto& path : list_folder("/proc")) {
+    const auto process = parse_number<pid_t>(path.filename().native());
+    if (process) members.push_back({getsid(*process), *process});
+  }
+  std::ranges::sort(members, {}, &Member::session);
+  return members;
+}
+
 // Finding a session's processes takes a scan of all the host's. So threads that ask at the same time share one, or
 // stopping N runs at once would take N scans of N processes.
 class Census {
  public:
-  // As a scan that began after the call found them.
-  std::vector<pid_t> members_of(const std::vector<pid_t>& sessions) {
-    const std::uint64_t scans_before = scans_begun_;
-    const std::scoped_lock lock(mutex_);
-    if (scans_begun_ == scans_before) scan();
-    std::vector<pid_t> processes;
-    for (const pid_t session : sessions) {
-      std::ranges::transform(std::ranges::equal_range(members_, session, {}, &Member::session),
-                             std::back_inserter(processes), &Member::process);
-    }
-    return processes;
+  // Of a scan that began after the call.
+  std::shared_ptr<const Members> take() {
+    std::unique_lock lock(mutex_);
+    const std::uint64_t wanted = begun_ + 1;
+    scanned_.wait(lock, [&] { return ended_ >= wanted || ended_ == begun_; });
+    if (ended_ >= wanted) return last_;
+    ++begun_;
+    lock.unlock();
+    auto members = std::make_shared<const Members>(scan_processes());
+    lock.lock();
+    last_ = std::move(members);
+    ++ended_;
+    scanned_.notify_all();
+    return last_;
   }
 
  private:
-  struct Member {
-    pid_t session = 0;
-    pid_t process = 0;
-  };
-
-  void scan() {
-    ++scans_begun_;
-    members_.clear();
-    for (const auto& path : list_folder("/proc")) {
-      const auto process = parse_number<pid_t>(path.filename().native());
-      if (process) members_.push_back({getsid(*process), *process});
-    }
-    std::ranges::sort(members_, {}, &Member::session);
-  }
-
-  std::atomic<std::uint64_t> scans_begun_ = 0;
   std::mutex mutex_;
-  std::vector<Member> members_;
+  std::condition_variable scanned_;
+  std::uint64_t begun_ = 0;
+  std::uint64_t ended_ = 0;
+  std::shared_ptr<const Members> last_;
 };
 
 }  // namespace
@@ -80,11 +87,14 @@ std::optional<std::uint64_t> start_time_of(pid_t process) {
 
 std::vector<pid_t> processes_in(const std::vector<pid_t>& sessions) {
   static Census& census = *new Census;  // Never destroyed: a run that would not stop may outlive main().
-  std::vector<pid_t> processes = census.members_of(sessions);
-  // The scan is some milliseconds old.
-  std::erase_if(processes, [&](pid_t process) {
-    return std::ranges::count(sessions, getsid(process)) == 0 || !start_time_of(process);
-  });
+  const std::shared_ptr<const Members> members = census.take();
+  std::vector<pid_t> processes;
+  for (const pid_t session : sessions) {
+    for (const Member& member : std::ranges::equal_range(*members, session, {}, &Member::session)) {
+      // The scan is some milliseconds old.
+      if (getsid(member.process) == session && start_time_of(member.process)) processes.push_back(member.process);
+    }
+  }
   return processes;
 }
 
