@@ -1,14 +1,9 @@
 """What executors do: commands, scripts, HTTP calls and handlers, and their output. The executor's CPU time counts."""
 
-import http.server
-import ssl
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from ..case import case
+from ..peer import http_peer, untrusted_tls
 from ..rig import Rig, check, wait_until
 
 MIB = 1 << 20
@@ -38,42 +33,6 @@ def run_to_end(rig: Rig, count: int, status: str = "succeeded") -> None:
         wait_until_idle(rig)
     found = [run["status"] for run in rig.items("runs")]
     check(found == [status] * count, f"{count} runs that end as {status}")
-
-
-class Peer(http.server.BaseHTTPRequestHandler):
-    """Answers GET /SECONDS after that long."""
-
-    def do_GET(self) -> None:
-        time.sleep(float(self.path[1:]))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, *_: Any) -> None:
-        pass
-
-
-class PeerServer(http.server.ThreadingHTTPServer):
-    request_queue_size = 1024
-
-
-def untrusted_tls(rig: Rig) -> ssl.SSLContext:
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate -subj /CN=peer"
-    check(rig.wait(rig.start("openssl", *request.split())) == 0, "openssl to make a certificate")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(rig.folder / "certificate", rig.folder / "key")
-    return context
-
-
-@contextmanager
-def http_peer(tls: ssl.SSLContext | None = None) -> Iterator[str]:
-    with PeerServer(("127.0.0.1", 0), Peer) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 @case("actions: N short commands", 200)
@@ -137,7 +96,11 @@ def https_calls(rig: Rig, size: int) -> None:
 @case("actions: N runs of an SDK handler, each on a thread", 1_000)
 def handlers(rig: Rig, size: int) -> None:
     rig.serve()
-    settings = {"SERVER": f"http://{rig.address}", "TOKEN_FILE": rig.data / "executor.token", "STATE": rig.folder / "sdk"}
+    settings = {
+        "SERVER": f"http://{rig.address}",
+        "TOKEN_FILE": rig.data / "executor.token",
+        "STATE": rig.folder / "sdk",
+    }
     variables = [f"RETICK_{name}={value}" for name, value in settings.items()]
     rig.start("env", *variables, rig.binary.with_name("hello_executor"), counted=True)
     wait_until(lambda: rig.status()["executors"]["connected"], "the executor to connect")

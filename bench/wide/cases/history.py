@@ -1,7 +1,9 @@
 """Lists and searches of the history, replay, and the care of a data folder."""
 
 import json
+import resource
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ..case import case
@@ -99,9 +101,20 @@ def why_each(rig: Rig, size: int) -> None:
     check(slots.count('"outcome":"failed"') == size, "every slot")
 
 
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 @case("replay: verify N runs", RUNS)
 def verify(rig: Rig, size: int) -> None:
-    check(json.loads(ask_folder(rig, size, "replay", "verify", "--json"))["verified"], "the journal to verify")
+    rig.stop_server(serve_with_runs(rig, size))
+    before = cpu_of_children()
+    with rig.measured():
+        answer = rig.cli("replay", "verify", "--json")
+    check(json.loads(answer)["verified"], "the journal to verify")
+    if rig.figures:  # The command works in a child process, which the meter does not see.
+        rig.figures = replace(rig.figures, cpu_s=cpu_of_children() - before)
 
 
 @case("replay: the state after N runs", RUNS)
