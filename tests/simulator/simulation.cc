@@ -43,8 +43,13 @@ class Simulation {
       const std::string name(1, static_cast<char>('A' + place));
       hosts_.emplace_back(stage_, checker_, server_, name, place == 2 ? "other" : "default").start();
     }
+    for (std::size_t place = 0; place < stage_.mix.xxl_hosts; ++place) {
+      XxlNode& node = xxl_hosts_.emplace_back(stage_, checker_, server_, xxl_address(place));
+      server_.xxl_surroundings().add(node);
+      node.start();
+    }
     Operator the_operator(stage_, server_);
-    const Faults faults(stage_, server_, hosts_);
+    const Faults faults(stage_, server_, hosts_, xxl_hosts_);
     stage_.timeline.run_until(stage_.mix.storm + 1s);
     stage_.trace("the storm is over");
     the_operator.make_amends();
@@ -68,6 +73,7 @@ class Simulation {
   Checker checker_{stage_};
   ServerNode server_{stage_, checker_};
   std::deque<ExecutorNode> hosts_;
+  std::deque<XxlNode> xxl_hosts_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "server/commands/groups.h"
 #include "server/commands/job_control.h"
 #include "server/commands/job_definitions.h"
+#include "server/commands/xxl_groups.h"
 #include "server/commands/zones.h"
 #include "server/sessions/frames.h"
 
@@ -125,7 +126,7 @@ Admitted<> operator_command(Scheduler& scheduler, const Words& words) {
   if (verb == "release") {
     admission.submit([](auto& builder) { return command::CreateRelease(builder); });
   } else if (verb == "add-group") {
-    RETICK_TRY(add_group(admission, words.subject()));
+    RETICK_TRY(words["xxl"] ? add_xxl_group(admission, words.subject(), {}) : add_group(admission, words.subject()));
   } else if (verb == "pause-group" || verb == "resume-group") {
     RETICK_LET(group, group_named(state, words.subject()));
     pause_group(admission, *group, verb == "pause-group");

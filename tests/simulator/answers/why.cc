@@ -50,7 +50,7 @@ class Oracle {
     const Book::Trigger& trigger = book_.triggers.at(id);
     if (!trigger.open.empty() && trigger.dispatches > 0) return {"ran", "outcome_unknown"};  // It may be in doubt.
     if (!trigger.has_lost_run) return trigger.dispatches > 0 ? Codes{"ran"} : Codes();
-    const bool is_known = book_.runs.at(id).reported || trigger.runs > 1;
+    const bool is_known = book_.runs.at(id).exit_code || trigger.runs > 1;
     return is_known ? Codes{"outcome_unknown", "ran"} : Codes{"outcome_unknown"};
   }
 

@@ -80,7 +80,8 @@ void enter(Book& book, const event::Recalled& recalled) {
 void enter(Book& book, const event::Stopping& stopping) { book.runs.at(stopping.run()).stop = stopping.reason(); }
 
 void enter(Book& book, const event::Reported& reported) {
-  if (const auto run = book.runs.find(reported.run()); run != book.runs.end()) run->second.reported = true;
+  if (const auto run = book.runs.find(reported.run()); run != book.runs.end())
+    run->second.exit_code = reported.exit_code();
 }
 
 void enter(Book& book, const event::Closed& closed) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -63,8 +64,8 @@ struct Book {
     Seq dispatch = 0;  // 0 while it is queued.
     ExecutorId executor{};
     Reason stop = Reason::none;
-    bool reported = false;
-    Status status = Status::none;  // Once it is closed, with the next two.
+    std::optional<std::int16_t> exit_code;  // Once it has been reported.
+    Status status = Status::none;           // Once it is closed, with the next two.
     Reason reason = Reason::none;
     Micros closed_at{};
   };

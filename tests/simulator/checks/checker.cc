@@ -14,7 +14,7 @@ void note_landmark(Stage& stage, const Book& book, const Event& event) {
   } else if (const auto* reported = event.as<event::Reported>()) {
     const auto run = book.runs.find(reported->run());
     if (run == book.runs.end()) return stage.reach("callback", "from before a restore");
-    if (run->second.status != Status::none) stage.reach("callback", run->second.reported ? "repeated" : "late");
+    if (run->second.status != Status::none) stage.reach("callback", run->second.exit_code ? "repeated" : "late");
   } else if (const auto* triggered = event.as<event::Triggered>()) {
     stage.reach("triggered", EnumNameCause(triggered->cause()));
   } else {
@@ -74,12 +74,7 @@ void Checker::on_sent(const wire::Downstream& frame) {
                  "an executor is welcomed before its registration is synced");
   if (frame.orders() == nullptr) return;
   for (const wire::Dispatch* dispatch : tables(frame.orders()->dispatches())) check_dispatch(*dispatch);
-  for (const RunId id : view(frame.orders()->settled())) {
-    // A run that the journal does not know is from the part that a restore has lost.
-    const auto run = book.runs.find(id);
-    RETICK_PROMISE("durable first", run == book.runs.end() || run->second.reported,
-                   "the result of run {} is settled before it is synced", number(id));
-  }
+  for (const RunId id : view(frame.orders()->settled())) on_settled(id);
   for (const wire::Stop& stop : view(frame.orders()->stops())) {
     const Book::Run& run = book.runs.at(stop.run());
     RETICK_PROMISE("durable first", run.stop != Reason::none || run.dispatch == 0,
@@ -87,17 +82,40 @@ void Checker::on_sent(const wire::Downstream& frame) {
   }
 }
 
-void Checker::check_dispatch(const wire::Dispatch& dispatch) const {
+void Checker::on_settled(RunId id) const {
+  // A run that the journal does not know, or not as sent, is from the part that a restore has lost.
+  const auto run = records_.book.runs.find(id);
+  RETICK_PROMISE("durable first",
+                 run == records_.book.runs.end() || run->second.exit_code ||
+                     (run->second.dispatch == 0 && run->second.reason == Reason::restored),
+                 "the result of run {} is settled before it is synced", number(id));
+}
+
+void Checker::on_posted(RunId id, std::string_view executor) const {
   const Book& book = records_.book;
+  const auto run = book.runs.find(id);
+  RETICK_PROMISE(
+      "durable first",
+      run != book.runs.end() && run->second.dispatch != 0 && book.executors.at(run->second.executor).name == executor,
+      "run {} is sent before its dispatch is synced", number(id));
+  check_not_paused(id);
+}
+
+void Checker::check_dispatch(const wire::Dispatch& dispatch) const {
   const auto recorded = records_.dispatches.find(dispatch.number());
   RETICK_PROMISE("durable first", recorded != records_.dispatches.end() && recorded->second == dispatch.run(),
                  "run {} is sent before its dispatch is synced", number(dispatch.run()));
-  const Book::Hold& hold = book.hold_on(dispatch.run());
+  check_not_paused(dispatch.run());
+}
+
+void Checker::check_not_paused(RunId sent) const {
+  const Book& book = records_.book;
+  const Book::Hold& hold = book.hold_on(sent);
   // A command that is not synced yet may be the one that resumes it.
   const bool pause_is_known =
       hold.reason != Reason::none && hold.since <= records_.replied && records_.requested <= book.seq;
-  RETICK_PROMISE("pause", !pause_is_known || outlives_pause(book, dispatch.run()),
-                 "run {} is sent after the pause of its job was acknowledged", number(dispatch.run()));
+  RETICK_PROMISE("pause", !pause_is_known || outlives_pause(book, sent),
+                 "run {} is sent after the pause of its job was acknowledged", number(sent));
 }
 
 void Checker::on_reply(Seq seq) {
@@ -110,7 +128,7 @@ void Checker::on_start(RunId run) {
   const auto known = records_.book.runs.find(run);
   if (known == records_.book.runs.end() || known->second.reason == Reason::restored) return;
   const Book::Run& recorded = known->second;
-  RETICK_PROMISE("true results", recorded.dispatch != 0 && !recorded.reported,
+  RETICK_PROMISE("true results", recorded.dispatch != 0 && !recorded.exit_code,
                  "run {} starts, though the journal has it as unsent or ended", number(run));
   if (recorded.status == Status::lost) stage_.reach("a lost run starts");
 }

@@ -24,6 +24,10 @@ class Checker {
   // `origin` is the true time at which the writer's elapsed time was 0.
   void on_durable(const Batch& batch, Micros origin);
   void on_sent(const wire::Downstream& frame);
+  // The run is written to an XXL-JOB executor.
+  void on_posted(RunId id, std::string_view executor) const;
+  // An executor is told that it may forget the run's result.
+  void on_settled(RunId id) const;
   // An operator's command, whose last event this is, has been submitted.
   void on_request(Seq seq) { records_.requested = seq; }
   // An operator has been told that the events up to this one are done.
@@ -43,6 +47,7 @@ class Checker {
   void take(const Event& event, Micros origin);
   void close_step();
   void check_dispatch(const wire::Dispatch& dispatch) const;
+  void check_not_paused(RunId sent) const;
 
   Stage& stage_;
   Records records_;

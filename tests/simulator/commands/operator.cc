@@ -77,6 +77,7 @@ constexpr std::array kSettings{"at=",
                                "route=broadcast shards=3",
                                "group=other",
                                "group=default",
+                               "group=xxl",
                                "param={{due}}",
                                "pause_scope=schedule",
                                "pause_scope=all",
@@ -99,6 +100,7 @@ Operator::Operator(Stage& stage, ServerNode& server)
       settings_(some_of(kSettings, chance_.any({1, 3, 8}), chance_)) {
   server_.request([this](Scheduler& scheduler) {
     give(scheduler, "add-group other");
+    if (stage_.mix.xxl_hosts > 0) give(scheduler, fmt::format("add-group {} xxl=true", kXxlGroup));
     give(scheduler, command("calendar", scheduler.state()));
     for (std::size_t jobs = 1 + chance_.below(3); jobs > 0; --jobs) {
       give(scheduler, new_job());
@@ -172,7 +174,9 @@ std::string Operator::command(const std::string& verb, const State& state) {
     const std::vector<RunId> open = state.runs.ids([](const Run&) { return true; });
     return fmt::format("kill {}", open.empty() ? 1 : std::to_underlying(chance_.among(open)));
   }
-  const std::string host(1, static_cast<char>('A' + chance_.below(stage_.mix.hosts)));
+  const std::size_t place = chance_.below(stage_.mix.hosts + stage_.mix.xxl_hosts);
+  const std::string host =
+      place < stage_.mix.hosts ? std::string(1, static_cast<char>('A' + place)) : xxl_address(place - stage_.mix.hosts);
   if (verb.ends_with("drain")) return verb + " " + host;
 
   const std::string name = job(state);
@@ -184,7 +188,10 @@ std::string Operator::command(const std::string& verb, const State& state) {
   return "backfill " + name + " from=" + from + " to=" + time_near(state.now(), -8s, 0s);
 }
 
-std::string Operator::new_job() { return fmt::format("add job{} {}", ++jobs_added_, chance_.among(kSchedules)); }
+std::string Operator::new_job() {
+  const bool is_xxl = stage_.mix.xxl_hosts > 0 && !chance_.one_in(4);
+  return fmt::format("add job{} {} group={}", ++jobs_added_, chance_.among(kSchedules), is_xxl ? kXxlGroup : "default");
+}
 
 std::string Operator::setting(const State& state) {
   std::string chosen = chance_.among(settings_);

@@ -2,10 +2,10 @@
 
 namespace retick::sim {
 
-Faults::Faults(Stage& stage, ServerNode& server, std::deque<ExecutorNode>& hosts)
-    : stage_(stage), server_(server), hosts_(hosts) {
+Faults::Faults(Stage& stage, ServerNode& server, std::deque<ExecutorNode>& hosts, std::deque<XxlNode>& xxl_hosts)
+    : stage_(stage), server_(server), hosts_(hosts), xxl_hosts_(xxl_hosts) {
   const std::size_t odds = stage.chance.any({1, 2, 4, 6});
-  for (const std::vector<Kind>& family : {server_faults(), executor_faults()}) {
+  for (const std::vector<Kind>& family : {server_faults(), executor_faults(), xxl_faults()}) {
     for (const Kind& kind : family) {
       if (stage.chance.one_in(odds)) kinds_.push_back(kind);
     }
@@ -67,6 +67,23 @@ std::vector<Faults::Kind> Faults::executor_faults() {
           {"connection one-way", [this, one_way] { on_connection(one_way); }},
           {"connection delayed", [this, delay] { on_connection(delay); }},
           {"connection congested", [this, congest] { on_connection(congest); }}};
+}
+
+std::vector<Faults::Kind> Faults::xxl_faults() {
+  if (xxl_hosts_.empty()) return {};
+  const auto on_host = [this](void (*harm)(XxlNode&, Micros)) {
+    return [this, harm] {
+      const Micros time = stage_.a_while();
+      XxlNode& node = stage_.chance.among(xxl_hosts_);
+      stage_.trace("  of {}, for {} ms", node.name(), time / 1ms);
+      harm(node, time);
+    };
+  };
+  return {{"XXL-JOB executor crash", on_host([](XxlNode& node, Micros) { node.kill(); })},
+          {"XXL-JOB executor power loss", on_host([](XxlNode& node, Micros) { node.kill(/*power_loss=*/true); })},
+          {"XXL-JOB executor stop", on_host([](XxlNode& node, Micros) { node.stop(); })},
+          {"XXL-JOB executor freeze", on_host([](XxlNode& node, Micros time) { node.freeze(time); })},
+          {"XXL-JOB executor partition", on_host([](XxlNode& node, Micros time) { node.partition(time); })}};
 }
 
 void Faults::plan_next() {

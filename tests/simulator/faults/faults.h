@@ -4,12 +4,13 @@
 #include <deque>
 
 #include "tests/simulator/nodes/executor_node.h"
+#include "tests/simulator/nodes/xxl_node.h"
 
 namespace retick::sim {
 
 class Faults {
  public:
-  Faults(Stage& stage, ServerNode& server, std::deque<ExecutorNode>& hosts);
+  Faults(Stage& stage, ServerNode& server, std::deque<ExecutorNode>& hosts, std::deque<XxlNode>& xxl_hosts);
 
  private:
   struct Kind {
@@ -19,6 +20,7 @@ class Faults {
 
   std::vector<Kind> server_faults();
   std::vector<Kind> executor_faults();
+  std::vector<Kind> xxl_faults();
   void plan_next();
   void step_clock(Micros step);
   void on_connection(const std::function<void(Connection&, Connection::Side)>& harm);
@@ -27,6 +29,7 @@ class Faults {
   Stage& stage_;
   ServerNode& server_;
   std::deque<ExecutorNode>& hosts_;
+  std::deque<XxlNode>& xxl_hosts_;
   std::vector<Kind> kinds_;
 };
 

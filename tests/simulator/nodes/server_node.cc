@@ -17,7 +17,9 @@ constexpr Micros kDecidingAheadMax = 2s;
 
 ServerNode::Program::Program(ServerNode& node, State state)
     : scheduler(node.stage_.timeline.clock, node, std::move(state), node.log_.head(), node.absence_),
-      sessions(scheduler, node.stage_.timeline.clock, node.stage_.mix.expiry) {}
+      sessions(scheduler, node.stage_.timeline.clock, node.stage_.mix.expiry),
+      gateway(scheduler, node.stage_.timeline.clock, node.xxl_, node.xxl_, node.xxl_,
+              {.expiry = node.stage_.mix.expiry}) {}
 
 State ServerNode::recover() {
   const bool from_snapshot = snapshot_ && !stage_.chance.one_in(4);
@@ -32,7 +34,10 @@ void ServerNode::start() {
   launch([this] {
     program_ = std::make_unique<Program>(*this, recover());
     absence_ = Reason::server_down;
-    const auto release = [this](Orders& orders, Micros held) { program_->sessions.release(orders, held); };
+    const auto release = [this](Orders& orders, Micros held) {
+      program_->gateway.release(orders, held);
+      program_->sessions.release(orders, held);
+    };
     const auto fail = [this](const Error&) {
       after({}, [this] {
         absence_ = Reason::journal_failed;
@@ -41,6 +46,7 @@ void ServerNode::start() {
     };
     program_->scheduler.start(stage_.mix.settings, {release, fail}, stage_.chance.id());
     prepare_journal(program_->scheduler);
+    program_->gateway.start();
     keep_alive();
   });
 }
@@ -48,15 +54,19 @@ void ServerNode::start() {
 void ServerNode::keep_alive() {
   after(ExecutorSessions::kKeepAliveInterval, [this] {
     program_->sessions.keep_alive();
+    program_->gateway.keep_alive();
     keep_alive();
   });
 }
 
 void ServerNode::stop() {
   after({}, [this] {
-    if (!program_->scheduler.ended()) program_->scheduler.stop([this] { after({}, [this] { kill(); }); });
-    // It decides nothing from now on.
-    stage_.truth.outages.push_back({Reason::server_down, {stage_.now(), stage_.now()}});
+    if (program_->scheduler.ended() || std::exchange(program_->stopping, true)) return;
+    program_->gateway.stop([this] {
+      program_->scheduler.stop([this] { after({}, [this] { kill(); }); });
+      // It decides nothing from now on.
+      stage_.truth.outages.push_back({Reason::server_down, {stage_.now(), stage_.now()}});
+    });
   });
 }
 

@@ -1,4 +1,5 @@
-// The real engine, commit path and executor sessions as a process, with a disk and a supervisor that restarts it.
+// The real engine, commit path, executor sessions and gateway as a process, with a disk and a supervisor that restarts
+// it.
 #pragma once
 
 #include <memory>
@@ -7,6 +8,7 @@
 #include "server/sessions/executor_sessions.h"
 #include "tests/simulator/checks/checker.h"
 #include "tests/simulator/nodes/process.h"
+#include "tests/simulator/nodes/xxl_surroundings.h"
 #include "tests/world/memory_log.h"
 
 namespace retick::sim {
@@ -20,6 +22,9 @@ class ServerNode final : public Process, private Log {
   void accept(std::unique_ptr<Link> link);
   // Gives `command` a turn with the scheduler, if that takes commands, and checks the reply.
   void request(std::move_only_function<void(Scheduler&)> command);
+
+  XxlSurroundings& xxl_surroundings() { return xxl_; }
+  xxl::Gateway& gateway() { return program_->gateway; }
 
   void stall_disk(Micros time);
   void fail_next_sync() { sync_fails_ = true; }
@@ -35,6 +40,8 @@ class ServerNode final : public Process, private Log {
     Program(ServerNode& node, State state);
     Scheduler scheduler;
     ExecutorSessions sessions;
+    xxl::Gateway gateway;
+    bool stopping = false;
   };
   struct Snapshot {
     Seq seq = 0;
@@ -55,6 +62,7 @@ class ServerNode final : public Process, private Log {
 
   Checker& checker_;
   MemoryLog log_;
+  XxlSurroundings xxl_{stage_, checker_, *this};
   std::unique_ptr<Program> program_;
   Micros origin_{};  // The true time at which its elapsed time was 0.
   Reason absence_ = Reason::server_down;

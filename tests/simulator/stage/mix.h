@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 // Between a Friday and a Saturday in UTC. Each simulation starts shortly before it, so that calendars matter.
 inline constexpr Instant kMidnight = instant(1'799'452'800'000);  // 2027-01-09
 
+inline std::string xxl_address(std::size_t place) { return "http://x:" + std::to_string(place + 1); }
+
 struct Mix {
   explicit Mix(Chance& chance)
       : start(kMidnight - std::chrono::floor<Millis>(chance.up_to(40s))),
@@ -24,6 +26,7 @@ struct Mix {
         expiry(chance.any<Millis>({10s, 10s, 30s})),
         settings{chance.any<Millis>({2s, 8s, 60s}), {chance.any({2U, 8U, 65'536U}), chance.any({1U, 4'096U})}},
         hosts(1 + chance.below(4)),
+        xxl_hosts(chance.any({0, 0, 0, 0, 1, 2})),
         failing(chance.any({0, 2, 6})),
         hanging(chance.any({0, 0, 8, 40})),
         deaf(chance.any({0, 1, 4})),
@@ -43,6 +46,7 @@ struct Mix {
   Millis expiry;
   Settings settings;
   std::size_t hosts;
+  std::size_t xxl_hosts;
 
   // One in so many; 0 is none.
   std::size_t failing;      // Runs.
