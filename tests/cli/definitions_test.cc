@@ -181,7 +181,7 @@ TEST_F(Definitions, GroupsHaveTheirOwnExecutorsAndTokens) {
   EXPECT_TRUE(prints(cli({"executor", "list", "--group", "default"}), "There are no executors."));
 
   EXPECT_TRUE(prints(cli({"group", "pause", "billing"})));
-  EXPECT_TRUE(prints(cli({"group", "list"}), "billing  paused"));
+  EXPECT_TRUE(prints(cli({"group", "list"}), "billing  retick  paused"));
   EXPECT_TRUE(prints(cli({"group", "resume", "billing"})));
   EXPECT_TRUE(prints(cli({"group", "show", "billing"}), "paused     no"));
   EXPECT_TRUE(prints(cli({"group", "add", "spare"})));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/limits.h"
+#include "server/sessions/greeting.h"
 #include "server/xxl/executors/logs.h"
 #include "server/xxl/executors/refusal_log.h"
 #include "server/xxl/executors/results.h"
@@ -62,11 +63,15 @@ void Gateway::release(Orders& orders, Micros held) {
   for (const GroupId group : orders.xxl_groups) registry.follow(group);
   if (registry.stations().empty()) return;
 
-  const Micros deadline = parts_->fleet.clock.steady() - held + kLateMax;
+  const Micros deadline = parts_->fleet.clock.steady() + kLateMax;
   std::vector<Station*>& touched = parts_->touched;
   std::erase_if(orders.dispatches, [&](DispatchOrder& order) {
     Station* station = registry.find(order.executor);
     if (station == nullptr) return false;
+    if (held > kLateMax) {
+      report_unsent(parts_->fleet.scheduler, order, Reason::withheld);
+      return true;
+    }
     if (!std::exchange(station->has_orders, true)) touched.push_back(station);
     station->line.enqueue(std::move(order), deadline);
     return true;
@@ -82,7 +87,7 @@ void Gateway::release(Orders& orders, Micros held) {
   for (Station* station : touched) {
     station->has_orders = false;
     station->health.check_account();
-    if (held > kLateMax || !station->health.in_use()) station->line.give_back_unwanted();
+    if (!station->health.in_use()) station->line.give_back_unwanted();
     station->line.wake();
   }
   touched.clear();

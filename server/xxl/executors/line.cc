@@ -59,9 +59,8 @@ bool Line::stays(const Parcel& parcel, Micros now) {
   if (!is_unanswered(run, parcel.order)) return false;
   const bool is_wanted = authorised_ && run->stop == Reason::none && state.executors[executor_].reachable() &&
                          !is_unwanted(state, parcel.order);
-  const bool is_late = now > parcel.deadline;
-  if (is_wanted && !is_late) return true;
-  report_unsent(fleet_.scheduler, parcel.order, is_late ? Reason::withheld : Reason::not_received);
+  if (is_wanted && now <= parcel.deadline) return true;
+  report_unsent(fleet_.scheduler, parcel.order, Reason::not_received);
   return false;
 }
 
