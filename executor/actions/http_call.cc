@@ -108,7 +108,8 @@ void set_connection(CURL* easy, const HttpCall& call) {
   curl_easy_setopt(easy, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   const std::string ca_file(view(call.ca_file()));
   if (!ca_file.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file.c_str());
-  if (ca_file.empty() && !call.insecure()) trust_system_bundle(easy);
+  const bool is_https = strncasecmp(call.url()->c_str(), "https", 5) == 0;
+  if (is_https && ca_file.empty() && !call.insecure()) trust_system_bundle(easy);
   curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, 0L);
 }
 
