@@ -56,6 +56,23 @@ def runs_as_json(rig: Rig, size: int) -> None:
     check(ask_server(rig, "runs", "--json").count("\n") == size, "every run")
 
 
+@case("runs: all, of N jobs that ran once, as JSON", RUNS)
+def runs_of_many_jobs(rig: Rig, size: int) -> None:
+    """Neighbours in the list are far apart among the jobs, so each page needs definitions from all over."""
+    parents = [f"parent-{n}" for n in range(100)]
+    server = rig.serve()
+    rig.executor("one", "--concurrency", "1000")
+    rig.add_jobs([{"name": name, "shell": "true"} for name in parents])
+    rig.add_jobs([{"name": f"job-{n}", "after": parents[n % 100], "handler": "work"} for n in range(size)])
+    for name in parents:
+        rig.api("POST", f"jobs/{name}/run")
+    wait_until_idle(rig)
+    rig.stop_server(server)
+    with rig.measured():
+        runs = rig.cli("runs", "--json")
+    check(runs.count('"cause":"after"') == size, "a run of each job")
+
+
 @case("runs: one job's among N, by the API", RUNS)
 def runs_of_one_job(rig: Rig, size: int) -> None:
     serve_with_runs(rig, size)

@@ -5,15 +5,17 @@
 namespace retick::cli {
 namespace {
 
-constexpr std::uint64_t kPageSize = 1'000;
+// Each page of the history looks up its jobs among all that there are, so the pages of a long list grow.
+constexpr std::uint64_t kFirstPageSize = 1'000;
 
 }  // namespace
 
 Outcome<bool> visit_items(const Pages& pages, std::uint64_t limit, const std::function<void(const Object&)>& visit) {
   // Asking for one more than is wanted tells a list that ends here from one that goes on.
   std::uint64_t left = limit == 0 ? kIdMax : limit;
-  for (std::string cursor;;) {
-    RETICK_LET(page, pages({{"limit", std::to_string(std::min(left + 1, kPageSize))}, {"cursor", cursor}}));
+  std::string cursor;
+  for (std::uint64_t size = kFirstPageSize;; size = std::min(size + kFirstPageSize / 2, kPageSizeMax)) {
+    RETICK_LET(page, pages({{"limit", std::to_string(std::min(left + 1, size))}, {"cursor", cursor}}));
     const GatheredOutput gathered;
     for (const json::value& item : list_at(page, "items")) {
       if (left-- == 0) return true;
