@@ -71,7 +71,13 @@ std::optional<std::int64_t> Cron::first(std::int64_t first_s, std::int64_t last_
     if (const auto reading = readings.first(piece.first_s + piece.offset_s, piece.last_s + piece.offset_s)) {
       return *reading - piece.offset_s;
     }
+    if (piece.last_s == last_s) break;
+    // Leaps over the changes of offset before the next day that matches. No reading is two days from its instant.
     first_s = piece.last_s + 1;
+    const auto day =
+        days_.first(floor_div(first_s, kSecondsPerDay) - 2, floor_div(last_s, kSecondsPerDay) + 2, calendar);
+    if (!day) break;
+    first_s = std::max(first_s, (*day - 2) * kSecondsPerDay);
   }
   return std::nullopt;
 }

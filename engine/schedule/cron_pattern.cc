@@ -79,7 +79,7 @@ std::uint64_t match_weekday_field(const CronDays& days, const Month& month, cons
 }
 
 std::uint64_t match(const CronDays& days, const Month& month, const Calendar* calendar) {
-  if (!has_bit(days.months, month.index) || !days.years[month.year - CronDays::kFirstYear]) return 0;
+  if (!has_bit(days.months, month.index)) return 0;
   const std::uint64_t by_date = match_date_field(days, month);
   const std::uint64_t by_weekday = match_weekday_field(days, month, calendar);
   const std::uint64_t bits = days.either_field ? by_date | by_weekday : by_date & by_weekday;
@@ -93,6 +93,10 @@ void for_each_month(const CronDays& days, std::int64_t day, std::int64_t last_da
   last_day = std::min(last_day, kLastDay);
   for (day = std::max<std::int64_t>(day, 0); day <= last_day;) {
     const Month month = Month::of(day);
+    if (!days.years[month.year - CronDays::kFirstYear]) {
+      day = std::chrono::sys_days{std::chrono::year{month.year + 1} / 1 / 1}.time_since_epoch().count();
+      continue;
+    }
     const std::int64_t end = std::min(month.first_day + month.length, last_day + 1);
     if (!visit(day, match(days, month, calendar) >> (day - month.first_day) & bits_below(end - day))) return;
     day = end;

@@ -38,7 +38,7 @@ const Cron& cron_of(const Schedule& schedule) {
   return *schedule.cron;
 }
 
-// The first part of `range` that lies on one excluded day and has one offset.
+// The first part of `range` that lies on excluded days in a row and has one offset.
 std::optional<Range> first_excluded(const Schedule& schedule, Range range) {
   if (schedule.calendar == nullptr) return std::nullopt;
   while (!range.empty()) {
@@ -51,7 +51,9 @@ std::optional<Range> first_excluded(const Schedule& schedule, Range range) {
 
     if (const auto days = days_within(schedule.calendar->excluded, day_of(range.first), day_of(last)); !days.empty()) {
       const Instant midnight = instant((days.front() * kSecondsPerDay - stretch.offset_s) * 1000);
-      return Range{std::max(range.first, midnight), std::min(last, midnight + 24h - 1ms)};
+      const auto in_a_row = std::ranges::partition_point(
+          days, [&](const std::int32_t& day) { return day - days.front() == &day - days.data(); });
+      return Range{std::max(range.first, midnight), std::min(last, midnight + (in_a_row - days.begin()) * 24h - 1ms)};
     }
     range.first = last + 1ms;
   }
