@@ -29,7 +29,8 @@ void keep_open(const State& state, ExecutorId executor, std::vector<RunId>& runs
 
 }  // namespace
 
-Agenda::Agenda(const State& state) : ring_(state.now()) {
+Agenda::Agenda(const State& state) : ring_(state.now()), rivals_(state) {
+  state.jobs.for_each([&](const Job& job) { job_sets_.add(job); });
   rebuild_ring(state);
   rebuild_deadlines(state);
   state.runs.for_each([&](const Run& run) {
@@ -58,9 +59,12 @@ void Agenda::apply(State& state, const Event& event) {
     if constexpr (OneOf<Body, Waiting, Dispatched, Acknowledged, Doubted, Recalled, Stopping, Closed>) {
       follow_run(state, event, body.run());
       if constexpr (OneOf<Body, Dispatched>) note_dispatch(state, state.runs[body.run()]);
-    } else if constexpr (OneOf<Body, Heartbeat, PresenceChanged, command::Register, command::Disconnect,
+      if constexpr (OneOf<Body, Closed>) rivals_.forget_if_idle(state, body.job());
+    } else if constexpr (OneOf<Body, Heartbeat, PresenceChanged, command::Register, command::Disconnect, command::Leave,
                                command::DrainExecutor>) {
       follow_executor(state, event, body.executor());
+    } else if constexpr (OneOf<Body, command::SaveJob, command::RemoveJob>) {
+      follow_definition(state, event, body.job());
     } else {
       retick::apply(state, event);
       if constexpr (OneOf<Body, Tick>) {
@@ -69,6 +73,9 @@ void Agenda::apply(State& state, const Event& event) {
         follow_job(state, body.job());
       } else if constexpr (OneOf<Body, Triggered, Skipped, Deferred>) {
         if (body.cause() == (OneOf<Body, Deferred> ? Cause::catch_up : Cause::slot)) follow_job(state, body.job());
+        if constexpr (OneOf<Body, Triggered>) rivals_.follow_if_needed(state, state.jobs[body.job()]);
+      } else if constexpr (OneOf<Body, command::RemoveGroup>) {
+        rooms_.forget(body.group());
       } else if constexpr (OneOf<Body, Gap>) {
         rebuild_deadlines(state);
         if (body.to_ms() < body.from_ms()) rebuild_ring(state);
@@ -83,13 +90,18 @@ void Agenda::follow_run(State& state, const Event& event, RunId id) {
   if (run != nullptr) {
     remove_deadline(run_deadlines_, state, *run);
     lanes_.remove(*run);
+    rivals_.remove(state, *run);
   }
   retick::apply(state, event);
   if (run != nullptr && event.kind != event::Kind::closed) {
     add_deadline(run_deadlines_, state, *run);
     lanes_.add(*run);
+    rivals_.add(state, *run);
   }
-  if (held_by != ExecutorId::none) lanes_.note_room(state.executors[held_by]);
+  if (held_by == ExecutorId::none) return;
+  const Executor& executor = state.executors[held_by];
+  rooms_.follow(executor);
+  lanes_.note_room(executor);
 }
 
 void Agenda::follow_executor(State& state, const Event& event, ExecutorId id) {
@@ -98,9 +110,18 @@ void Agenda::follow_executor(State& state, const Event& event, ExecutorId id) {
   if (const Executor* after = state.executors.find(id)) {
     add_deadline(executor_deadlines_, state, *after);
     lanes_.note_room(*after);
+    if (event.kind != event::Kind::heartbeat) rooms_.forget(after->group);
   } else {
     dispatched_.erase(id);
   }
+}
+
+void Agenda::follow_definition(State& state, const Event& event, JobId id) {
+  if (const Job* before = state.jobs.find(id)) job_sets_.remove(*before);
+  retick::apply(state, event);
+  const Job& job = state.jobs[id];
+  job_sets_.add(job);
+  rivals_.follow_if_needed(state, job);
 }
 
 void Agenda::follow_job(const State& state, JobId id) {
@@ -114,7 +135,9 @@ void Agenda::follow_job(const State& state, JobId id) {
 void Agenda::note_dispatch(const State& state, const Run& run) {
   std::vector<RunId>& runs = dispatched_[run.executor];
   runs.push_back(run.id);
-  if (runs.size() > 4 * std::size_t{state.executors[run.executor].active} + 64) keep_open(state, run.executor, runs);
+  const Executor& executor = state.executors[run.executor];
+  rooms_.follow(executor);
+  if (runs.size() > 4 * std::size_t{executor.active} + 64) keep_open(state, run.executor, runs);
 }
 
 JobId Agenda::take_due_job(const State& state) {

@@ -1,4 +1,4 @@
-// What comes next: the time ring, the lanes and the deadlines.
+// What comes next: the time ring, the lanes and the deadlines, with the indexes that the rules search.
 //
 // All of it is derived from the state and never stored. An agenda that has followed the events and one built afresh
 // from the state that they led to give the same work in the same order.
@@ -9,7 +9,10 @@
 #include <set>
 #include <vector>
 
+#include "engine/agenda/job_sets.h"
 #include "engine/agenda/lanes.h"
+#include "engine/agenda/rivals.h"
+#include "engine/agenda/rooms.h"
 #include "engine/agenda/time_ring.h"
 #include "engine/engine.h"
 
@@ -28,6 +31,9 @@ class Agenda {
   ExecutorId overdue_executor(const State& state) const { return overdue(executor_deadlines_, state); }
 
   Lanes& lanes() { return lanes_; }
+  Rooms& rooms() { return rooms_; }
+  const Rivals& rivals() const { return rivals_; }
+  const JobSets& job_sets() const { return job_sets_; }
   std::vector<RunId> runs_on(const State& state, ExecutorId executor) const;
   Wake wake(const State& state) const;
 
@@ -42,6 +48,7 @@ class Agenda {
 
   void follow_run(State& state, const Event& event, RunId id);
   void follow_executor(State& state, const Event& event, ExecutorId id);
+  void follow_definition(State& state, const Event& event, JobId id);
   void follow_job(const State& state, JobId id);
   void note_dispatch(const State& state, const Run& run);
   void rebuild_ring(const State& state);
@@ -49,6 +56,9 @@ class Agenda {
 
   TimeRing ring_;
   Lanes lanes_;
+  Rooms rooms_;
+  Rivals rivals_;
+  JobSets job_sets_;
   Deadlines<RunId> run_deadlines_;
   Deadlines<ExecutorId> executor_deadlines_;
   boost::unordered_flat_map<ExecutorId, std::vector<RunId>> dispatched_;  // Its open runs, among some that have ended.

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "engine/agenda/rooms.h"
+
 namespace retick {
 namespace {
 
 constexpr std::array kPools{Pool::fast, Pool::slow};
 
-bool has_room(const State& state, GroupId group, ExecutorId particular) {
+bool has_room(const State& state, Rooms& rooms, GroupId group, ExecutorId particular) {
   if (particular != ExecutorId::none) {
     const Executor* executor = state.executors.find(particular);
     return executor != nullptr && executor->group == group && executor->has_room();
   }
-  return std::ranges::any_of(state.groups[group].listed, [&](ExecutorId id) { return state.executors[id].has_room(); });
+  return rooms.of(state, state.groups[group]).any();
 }
 
 }  // namespace
@@ -61,14 +63,14 @@ bool Lanes::has_older(RunId run, GroupId group, ExecutorId executor, Pool pool) 
   return lane != lanes_.end() && *lane->second.begin() < run;
 }
 
-RunId Lanes::next_ready(const State& state) {
+RunId Lanes::next_ready(const State& state, Rooms& rooms) {
   RunId oldest = RunId::none;
   for (const Pool pool : kPools) {
     if (!pool_has_room(state, pool)) continue;
     std::set<Candidate>& candidates = candidates_[static_cast<std::size_t>(pool)];
     while (!candidates.empty()) {
       const auto& [head, key] = *candidates.begin();
-      if (has_room(state, key.group, key.executor)) {
+      if (has_room(state, rooms, key.group, key.executor)) {
         if (oldest == RunId::none || head < oldest) oldest = head;
         break;
       }

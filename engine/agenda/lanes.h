@@ -12,6 +12,8 @@
 
 namespace retick {
 
+class Rooms;
+
 class Lanes {
  public:
   // Both do nothing for a run that waits for something else, or not at all.
@@ -23,7 +25,7 @@ class Lanes {
   bool has_older(RunId run, GroupId group, ExecutorId executor, Pool pool) const;
 
   // The oldest run whose lane has room for it, or none.
-  RunId next_ready(const State& state);
+  RunId next_ready(const State& state, Rooms& rooms);
   bool may_have_ready(const State& state) const;
 
   // In order: those that wait for one executor, and all of a group's.

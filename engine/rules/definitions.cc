@@ -78,12 +78,14 @@ void hold_changed(Context& context, const Job& job, Reason released) {
 }
 
 void group_hold_changed(Context& context, GroupId group) {
-  for_each_job(
-      context, [&](const Job& job) { return job.spec().group() == group; },
-      [&](const Job& job) {
-        if (!job.paused) return hold_changed(context, job, Reason::group_resumed);
-        if (job.spec().pause_scope() == PauseScope::schedule) cancel_waiting(context, job.id);
-      });
+  for (const JobId id : context.agenda.job_sets().in_group(group)) {
+    const Job& job = context.state().jobs[id];
+    if (!job.paused) {
+      hold_changed(context, job, Reason::group_resumed);
+    } else if (job.spec().pause_scope() == PauseScope::schedule) {
+      cancel_waiting(context, id);
+    }
+  }
 }
 
 void restored(Context& context) {
@@ -112,15 +114,16 @@ void released(Context& context) {
 }
 
 void zone_changed(Context& context, std::string_view zone, const Zone* former) {
+  if (former == nullptr) return;  // A zone is journalled before its first job.
   for_each_job(
       context, [&](const Job& job) { return view(job.spec().zone()) == zone; },
       [&](const Job& job) { change_table(context, job, &Schedule::zone, former, Reason::zone_changed); });
 }
 
 void calendar_changed(Context& context, std::string_view calendar, const Calendar* former) {
-  for_each_job(
-      context, [&](const Job& job) { return view(job.spec().calendar()) == calendar; },
-      [&](const Job& job) { change_table(context, job, &Schedule::calendar, former, Reason::calendar_changed); });
+  for (const JobId id : context.agenda.job_sets().on_calendar(calendar)) {
+    change_table(context, context.state().jobs[id], &Schedule::calendar, former, Reason::calendar_changed);
+  }
 }
 
 }  // namespace retick::rules

@@ -90,19 +90,18 @@ void split(const Placing& it) {
 bool gives_way_on(const Placing& it, ExecutorId executor) {
   const bool per_executor = it.spec.overlap_scope() == OverlapScope::executor && it.spec.overlap() != Overlap::allow;
   if (!per_executor && it.spec.route() != Route::busyover) return false;
-  std::vector<RunId> rivals = rivals_on(it.state, it.run, it.job, executor);
+  const Rivals& rivals = it.context.agenda.rivals();
   // Work that was already accepted waits its turn, whatever the policy.
   const bool is_new = it.run.wait != Reason::overlap && it.run.attempt == 1 && !is_deferred(it.trigger.cause);
   const Overlap policy = per_executor && is_new ? it.spec.overlap() : Overlap::queue;
   if (policy == Overlap::replace) {
-    for (const RunId rival : rivals) end_early(it.context, rival, Reason::replaced);
+    for (const RunId rival : rivals.all(it.run, executor)) end_early(it.context, rival, Reason::replaced);
   }
   // Under busyover the runs that wait are not bound to the executor, so only a sent one is in the way.
-  if (policy == Overlap::replace || it.spec.route() == Route::busyover) {
-    std::erase_if(rivals, [&](RunId id) { return it.state.runs.find(id) == nullptr || !it.state.runs[id].sent(); });
-  }
-  if (rivals.empty()) return false;
-  wait(it, Reason::overlap, executor, kNoDeadline, rivals.front());
+  const bool only_sent = policy == Overlap::replace || it.spec.route() == Route::busyover;
+  const RunId blocker = only_sent ? rivals.first_sent(it.run, executor) : rivals.first(it.run, executor);
+  if (blocker == RunId::none) return false;
+  wait(it, Reason::overlap, executor, kNoDeadline, blocker);
   if (policy == Overlap::skip) close_run(it.context, it.run.id, Status::missed, Reason::overlap);
   return true;
 }
@@ -137,7 +136,7 @@ void route(const Placing& it) {
   const ExecutorId particular = particular_executor(it.context, it.run, it.trigger, it.job);
   const bool may_go = pool_has_room(it.state, it.pool) && !must_let_older_go(it, ExecutorId::none);
   const ExecutorId executor = particular == ExecutorId::none && may_go
-                                  ? executor_with_room(it.state, it.run, it.job)  //
+                                  ? executor_with_room(it.context, it.run, it.job)  //
                                   : particular;
   if (executor != ExecutorId::none) {
     if (gives_way_on(it, executor)) return;
@@ -171,7 +170,7 @@ void place_again(Context& context, const std::vector<RunId>& runs) {
 }
 
 bool serve_lane(Context& context) {
-  const RunId id = context.agenda.lanes().next_ready(context.state());
+  const RunId id = context.agenda.lanes().next_ready(context.state(), context.agenda.rooms());
   if (id == RunId::none) return false;
   const Seq before = context.state().seq;
   place(context, id);

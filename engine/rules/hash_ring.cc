@@ -1,13 +1,16 @@
 #include "engine/rules/hash_ring.h"
 
 #include <boost/endian/conversion.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <openssl/evp.h>
 
 #include <algorithm>
-#include <ranges>
+#include <tuple>
 
 namespace retick {
 namespace {
+
+constexpr int kPointsEach = 100;
 
 std::uint32_t point_of(const std::string& text) {
   // It spreads load and protects nothing, so it is wanted even where a policy rules MD5 out.
@@ -19,28 +22,34 @@ std::uint32_t point_of(const std::string& text) {
 
 }  // namespace
 
-void HashRings::rebuild(Ring& ring, const State& state, const Group& group) {
-  std::map<ExecutorId, Points> known = std::exchange(ring.points, {});
-  ring.members = group.listed;
-  ring.circle.clear();
-  // Backwards, because the later name wins a collision.
-  for (const ExecutorId id : std::views::reverse(group.listed)) {
-    const auto [entry, is_new] = known.try_emplace(id);
-    for (std::size_t node = 0; is_new && node < entry->second.size(); ++node) {
-      entry->second[node] = point_of(fmt::format("SHARD-{}-NODE-{}", state.executors[id].name, node));
+void HashRings::update(Ring& ring, const State& state, const Group& group) {
+  boost::unordered_flat_set<ExecutorId> gone(ring.members.begin(), ring.members.end());
+  const auto known = std::ssize(ring.circle);
+  for (const ExecutorId id : group.listed) {
+    if (gone.erase(id) == 1) continue;
+    for (int node = 0; node < kPointsEach; ++node) {
+      ring.circle.emplace_back(point_of(fmt::format("SHARD-{}-NODE-{}", state.executors[id].name, node)), id);
     }
-    for (const std::uint32_t point : entry->second) ring.circle.emplace_back(point, id);
-    ring.points.insert(known.extract(entry));
   }
-  std::ranges::stable_sort(ring.circle, {}, &std::pair<std::uint32_t, ExecutorId>::first);
+  std::sort(ring.circle.begin() + known, ring.circle.end());
+  std::inplace_merge(ring.circle.begin(), ring.circle.begin() + known, ring.circle.end());
+  if (!gone.empty()) std::erase_if(ring.circle, [&](const auto& point) { return gone.contains(point.second); });
+  ring.members = group.listed;
 }
 
 ExecutorId HashRings::owner(const State& state, const Group& group, JobId job) {
   Ring& ring = rings_[group.id];
-  if (ring.members != group.listed) rebuild(ring, state, group);
-  const auto found = std::ranges::lower_bound(ring.circle, point_of(std::to_string(std::to_underlying(job))), {},
-                                              &std::pair<std::uint32_t, ExecutorId>::first);
-  return (found != ring.circle.end() ? *found : ring.circle.front()).second;
+  if (ring.members != group.listed) update(ring, state, group);
+  const std::pair key{point_of(std::to_string(std::to_underlying(job))), ExecutorId::none};
+  auto point = std::ranges::lower_bound(ring.circle, key);
+  if (point == ring.circle.end()) point = ring.circle.begin();
+  // Of executors whose points collide, the later in the group's list wins.
+  const Executor* winner = &state.executors[point->second];
+  for (auto same = std::next(point); same != ring.circle.end() && same->first == point->first; ++same) {
+    const Executor& other = state.executors[same->second];
+    if (std::tie(other.rank, other.name) > std::tie(winner->rank, winner->name)) winner = &other;
+  }
+  return winner->id;
 }
 
 }  // namespace retick

@@ -1,7 +1,6 @@
 // XXL-JOB's consistent hash, so that a migrated job stays on its host.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <vector>
@@ -14,17 +13,15 @@ namespace retick {
 class HashRings {
  public:
   ExecutorId owner(const State& state, const Group& group, JobId job);
+  void forget(GroupId group) { rings_.erase(group); }
 
  private:
-  using Points = std::array<std::uint32_t, 100>;
-
   struct Ring {
     std::vector<ExecutorId> members;
-    std::map<ExecutorId, Points> points;
-    std::vector<std::pair<std::uint32_t, ExecutorId>> circle;
+    std::vector<std::pair<std::uint32_t, ExecutorId>> circle;  // Sorted.
   };
 
-  static void rebuild(Ring& ring, const State& state, const Group& group);
+  static void update(Ring& ring, const State& state, const Group& group);
 
   std::map<GroupId, Ring> rings_;
 };

@@ -10,11 +10,6 @@
 namespace retick::rules {
 namespace {
 
-// One trigger at a time, across the group.
-bool is_exclusive(const JobSpec& spec) {
-  return spec.overlap() != Overlap::allow && spec.overlap_scope() == OverlapScope::group;
-}
-
 const Run& first_run(const State& state, RunId trigger) { return state.runs[state.triggers[trigger].runs.front()]; }
 
 std::vector<RunId> runs_of(const State& state, const Job& job, auto wanted) {
@@ -27,22 +22,22 @@ std::vector<RunId> runs_of(const State& state, const Job& job, auto wanted) {
   return found;
 }
 
-bool is_full(const State& state, const Job& job) {
+bool is_full(const Context& context, const Job& job) {
   const std::size_t depth = job.spec().queue_depth();
   if (is_exclusive(job.spec())) return job.triggers.size() > depth;
   if (job.triggers.size() < depth) return false;
-  const auto waiting = std::ranges::count_if(job.triggers, [&](RunId id) { return !first_run(state, id).sent(); });
-  return std::cmp_greater_equal(waiting, depth) || job.triggers.size() - waiting >= kAllowedTriggersMax;
+  const std::size_t sent = context.agenda.rivals().count_sent_triggers(context.state(), job);
+  return job.triggers.size() - sent >= depth || sent >= kAllowedTriggersMax;
 }
 
 // Why a new trigger must give way, or none.
-Reason obstacle(const State& state, const Job& job) {
+Reason obstacle(const Context& context, const Job& job) {
   if (job.triggers.empty()) return Reason::none;
   const bool exclusive = is_exclusive(job.spec());
   if (exclusive && job.spec().overlap() == Overlap::replace) return Reason::none;
   const bool skips = exclusive && job.spec().overlap() == Overlap::skip;
-  if (!skips && !is_full(state, job)) return Reason::none;
-  if (first_run(state, job.triggers.front()).wait == Reason::no_executor) return Reason::no_executor;
+  if (!skips && !is_full(context, job)) return Reason::none;
+  if (first_run(context.state(), job.triggers.front()).wait == Reason::no_executor) return Reason::no_executor;
   return skips ? Reason::overlap : Reason::queue_full;
 }
 
@@ -78,7 +73,7 @@ bool start_next(Context& context, const Job& job) {
 // One deferred slot at a time, so that they run oldest first and leave the rest of the queue to regular slots.
 bool take_from_backlog(Context& context, const Job& job) {
   const State& state = context.state();
-  if (job.extras().backlog.empty() || is_full(state, job)) return false;
+  if (job.extras().backlog.empty() || is_full(context, job)) return false;
   if (std::ranges::any_of(job.triggers, [&](RunId id) { return is_deferred(state.triggers[id].cause); })) return false;
   const auto [slots, cause] = job.extras().backlog.front();
   const Instant next = state.schedule_of(job).next(slots.first);
@@ -91,14 +86,31 @@ bool take_from_backlog(Context& context, const Job& job) {
 
 bool waits_on_executor(const Run& run) { return run.wait == Reason::overlap && run.executor != ExecutorId::none; }
 
+// Places the runs that wait their turn on the executor, or on any if that is none, oldest first. It stops at one that
+// must still wait and had the same choice as those behind it, since what is in its way is in theirs too.
+void call_waiting(Context& context, JobId job, ExecutorId executor) {
+  const State& state = context.state();
+  const Rivals& rivals = context.agenda.rivals();
+  for (RunId id = rivals.next_waiting(job, executor, RunId::none); id != RunId::none;
+       id = rivals.next_waiting(job, executor, id)) {
+    if (!waits_on_executor(state.runs[id])) continue;
+    place(context, id);
+    const Run* run = state.runs.find(id);
+    if (run == nullptr || !waits_on_executor(*run)) continue;
+    const Trigger& trigger = state.triggers[run->trigger];
+    const bool could_take_any =
+        trigger.pinned == ExecutorId::none && trigger.shards == 0 && run->declined_by == ExecutorId::none;
+    if (executor == ExecutorId::none ? could_take_any : run->executor == executor) return;
+  }
+}
+
 void fill(Context& context, const Context::Vacancy& vacancy) {
   const Job* job = context.state().jobs.find(vacancy.job);
   if (job == nullptr || job->removed) return;
-  const bool any_executor = job->spec().route() == Route::busyover;
-  if (any_executor || job->spec().overlap_scope() == OverlapScope::executor) {
-    place_again(context, runs_of(context.state(), *job, [&](const Run& run) {
-                  return waits_on_executor(run) && (any_executor || run.executor == vacancy.executor);
-                }));
+  if (job->spec().route() == Route::busyover) {
+    call_waiting(context, job->id, ExecutorId::none);
+  } else if (job->spec().overlap_scope() == OverlapScope::executor && vacancy.executor != ExecutorId::none) {
+    call_waiting(context, job->id, vacancy.executor);
   }
   while (start_next(context, *job) || take_from_backlog(context, *job)) {
   }
@@ -108,7 +120,7 @@ void fill(Context& context, const Context::Vacancy& vacancy) {
 void trigger_now(Context& context, const Job& job, Cause cause, Instant next, ExecutorId pinned = {},
                  TextView param = {}) {
   const State& state = context.state();
-  const Reason reason = obstacle(state, job);
+  const Reason reason = obstacle(context, job);
   const RunId trigger = next_id(state.last_run);
   context.decide(event::Triggered(trigger, to_ms(state.now()), to_ms(next), job.id, cause), param);
   if (pinned != ExecutorId::none) context.decide(event::Pinned(trigger, job.id, pinned));
@@ -122,7 +134,7 @@ void trigger_now(Context& context, const Job& job, Cause cause, Instant next, Ex
 void trigger_slot(Context& context, const Job& job, Instant next) {
   const State& state = context.state();
   const std::int64_t due = to_ms(job.next_due);
-  if (const Reason reason = obstacle(state, job); reason != Reason::none) {
+  if (const Reason reason = obstacle(context, job); reason != Reason::none) {
     const RunId blocker = first_run(state, job.triggers.front()).id;
     context.decide(event::Skipped(due, due, 1, to_ms(next), blocker, job.id, reason, Cause::slot));
     return;

@@ -61,6 +61,7 @@ void meet_deadline(Context& context, ExecutorId id) {
 
 void group_removed(Context& context, GroupId group) {
   const State& state = context.state();
+  context.hash_rings.forget(group);
   for (const ExecutorId id : state.executors.ids([&](const Executor& executor) { return executor.group == group; })) {
     if (state.executors[id].presence != Presence::expired) expire(context, state.executors[id]);
     context.decide(event::PresenceChanged(id, Presence::forgotten));

@@ -7,48 +7,89 @@
 namespace retick::rules {
 namespace {
 
-ExecutorId first_with_room(const State& state, const Group& group, std::uint64_t from) {
-  for (std::size_t step = 0; step < group.listed.size(); ++step) {
-    const ExecutorId id = group.listed[(from + step) % group.listed.size()];
-    if (state.executors[id].has_room()) return id;
-  }
-  return ExecutorId::none;
-}
+// After so many full executors, the route `random` takes the next that has room.
+constexpr std::uint64_t kDrawsMax = 16;
 
-// Ties go to the first.
-ExecutorId least_with_room(const State& state, std::span<const ExecutorId> among, auto cost) {
-  const Executor* best = nullptr;
-  decltype(cost(*best)) least{};
-  for (const ExecutorId id : among) {
-    const Executor& executor = state.executors[id];
-    if (!executor.has_room()) continue;
-    if (const auto its = cost(executor); best == nullptr || its < least) {
-      best = &executor;
-      least = its;
+// Each search gives a place in the group's list, or the size of that list if no executor has room.
+class Search {
+ public:
+  Search(Context& context, const Group& group) : context_(context), state_(context.state()), group_(group) {}
+
+  std::size_t in_turn(std::uint64_t from) const {
+    const std::size_t first = from % size();
+    if (has_room(first)) return first;
+    const std::size_t later = room().first_from(first);
+    return later != size() ? later : room().first_from(0);
+  }
+
+  std::size_t at_random(const Run& run) const {
+    std::size_t place = 0;
+    for (std::uint64_t draws = 0; draws < kDrawsMax; ++draws) {
+      place = draw(state_.seed, std::to_underlying(run.id), draws) % size();
+      if (has_room(place)) break;
+    }
+    return in_turn(place);
+  }
+
+  // The first that is not running the job, or else the first. Those up to one that has declined the run are left out.
+  std::size_t first_idle(const Run& run) const {
+    const Room& free = room();
+    const std::size_t declined = free.place_of(run.declined_by);
+    const std::size_t first = free.first_from(declined != size() ? declined + 1 : 0);
+    for (std::size_t place = first; place != size(); place = free.first_from(place + 1)) {
+      if (context_.agenda.rivals().first_sent(run, group_.listed[place]) == RunId::none) return place;
+    }
+    return first;
+  }
+
+  // One that the job has never used comes before all others. Ties go to the first.
+  std::size_t least_used(const Job& job, std::uint64_t Usage::* cost) const {
+    const Room& free = room();
+    std::vector<bool> used(size());
+    std::size_t unused = size();
+    std::pair least{UINT64_MAX, size()};
+    for (const Usage& usage : job.extras().usage) {
+      const std::size_t place = free.place_of(usage.executor);
+      if (place == size()) continue;
+      used[place] = true;
+      --unused;
+      if (free.at(place)) least = std::min(least, {usage.*cost, place});
+    }
+    for (std::size_t place = 0; unused != 0 && place != size(); ++place) {
+      if (!used[place] && free.at(place)) return place;
+    }
+    return least.second;
+  }
+
+  std::size_t by_route(const Run& run, const Job& job) const {
+    switch (job.spec().route()) {
+      case Route::failover:
+        return in_turn(0);
+      case Route::busyover:
+        return first_idle(run);
+      case Route::random:
+        return at_random(run);
+      case Route::lfu:
+        return least_used(job, &Usage::count);
+      case Route::lru:
+        return least_used(job, &Usage::last);
+      case Route::least_loaded:
+        return room().least_loaded();
+      default:
+        // Each job starts at another place, so that jobs due together spread out.
+        return in_turn(std::uint64_t{job.dispatches} + std::to_underlying(job.id) - 1);
     }
   }
-  return best != nullptr ? best->id : ExecutorId::none;
-}
 
-Usage usage_of(const Job& job, const Executor& executor) {
-  const std::vector<Usage>& usage = job.extras().usage;
-  const auto found = std::ranges::lower_bound(usage, executor.id, {}, &Usage::executor);
-  return found != usage.end() && found->executor == executor.id ? *found : Usage{};
-}
+ private:
+  std::size_t size() const { return group_.listed.size(); }
+  bool has_room(std::size_t place) const { return state_.executors[group_.listed[place]].has_room(); }
+  const Room& room() const { return context_.agenda.rooms().of(state_, group_); }
 
-ExecutorId first_idle(const State& state, const Group& group, const Run& run, const Job& job) {
-  std::vector<ExecutorId> busy;
-  for (const RunId trigger : job.triggers) {
-    for (const RunId id : state.triggers[trigger].runs) {
-      if (state.runs[id].sent()) busy.push_back(state.runs[id].executor);
-    }
-  }
-  std::ranges::sort(busy);
-  const auto declined = std::ranges::find(group.listed, run.declined_by);
-  const auto first = declined != group.listed.end() ? std::next(declined) : group.listed.begin();
-  return least_with_room(state, {first, group.listed.end()},
-                         [&](const Executor& executor) { return std::ranges::binary_search(busy, executor.id); });
-}
+  Context& context_;
+  const State& state_;
+  const Group& group_;
+};
 
 }  // namespace
 
@@ -74,44 +115,10 @@ ExecutorId particular_executor(Context& context, const Run& run, const Trigger& 
   }
 }
 
-ExecutorId executor_with_room(const State& state, const Run& run, const Job& job) {
-  const Group& group = state.groups[job.spec().group()];
-  switch (job.spec().route()) {
-    case Route::failover:
-      return first_with_room(state, group, 0);
-    case Route::busyover:
-      return first_idle(state, group, run, job);
-    case Route::random:
-      return least_with_room(state, group.listed, [&](const Executor& executor) {
-        return draw(state.seed, std::to_underlying(run.id), std::to_underlying(executor.id));
-      });
-    case Route::lfu:
-      return least_with_room(state, group.listed,
-                             [&](const Executor& executor) { return usage_of(job, executor).count; });
-    case Route::lru:
-      return least_with_room(state, group.listed,
-                             [&](const Executor& executor) { return usage_of(job, executor).last; });
-    case Route::least_loaded:
-      return least_with_room(state, group.listed, [](const Executor& executor) {
-        return (std::uint64_t{executor.active} << 32U) / executor.capacity;
-      });
-    default:
-      // Each job starts at another place, so that jobs due together spread out.
-      return first_with_room(state, group, std::uint64_t{job.dispatches} + std::to_underlying(job.id) - 1);
-  }
-}
-
-std::vector<RunId> rivals_on(const State& state, const Run& run, const Job& job, ExecutorId executor) {
-  std::vector<RunId> rivals;
-  for (const RunId trigger : job.triggers) {
-    if (trigger == run.trigger) continue;
-    for (const RunId id : state.triggers[trigger].runs) {
-      const Run& other = state.runs[id];
-      const bool ahead = other.sent() || (id < run.id && other.wait != Reason::retry_delay);
-      if (other.executor == executor && ahead) rivals.push_back(id);
-    }
-  }
-  return rivals;
+ExecutorId executor_with_room(Context& context, const Run& run, const Job& job) {
+  const Group& group = context.state().groups[job.spec().group()];
+  const std::size_t place = Search(context, group).by_route(run, job);
+  return place != group.listed.size() ? group.listed[place] : ExecutorId::none;
 }
 
 }  // namespace retick::rules

@@ -9,9 +9,6 @@ namespace retick::rules {
 ExecutorId particular_executor(Context& context, const Run& run, const Trigger& trigger, const Job& job);
 
 // For the other routes: one with room, or none.
-ExecutorId executor_with_room(const State& state, const Run& run, const Job& job);
-
-// The runs of the job's other triggers that are on this executor, or ahead of `run` in waiting for it.
-std::vector<RunId> rivals_on(const State& state, const Run& run, const Job& job, ExecutorId executor);
+ExecutorId executor_with_room(Context& context, const Run& run, const Job& job);
 
 }  // namespace retick::rules

@@ -42,6 +42,18 @@ std::uint64_t count_slots(const Schedule& schedule, SlotRange slots) {
   return slots.first == slots.last ? 1 : 1 + schedule.count(slots.first + kJust, slots.last);
 }
 
+// The first of the latest `count` slots. It halves the range, since there may be thousands to keep of each job.
+Instant first_of_latest(const Schedule& schedule, SlotRange slots, std::uint32_t count) {
+  if (count == 1) return slots.last;
+  if (count_slots(schedule, slots) <= count) return slots.first;
+  Instant enough = slots.first + kJust;
+  for (Instant too_late = slots.last; too_late - enough > kJust;) {
+    const Instant middle = enough + (too_late - enough) / 2;
+    (schedule.count(middle, slots.last) >= count ? enough : too_late) = middle;
+  }
+  return enough;
+}
+
 // From the job's next slot up to `limit`, stopping short of any that were already triggered.
 SlotRange untriggered_slots(const Job& job, const Schedule& schedule, Instant limit) {
   for (const SlotRange& range : job.triggered) {
@@ -87,10 +99,7 @@ void misfire(Context& context, const Job& job, const Schedule& schedule) {
     skip(context, job, schedule, {missed, Cause::slot}, next, reason);
     return plan_after_run(context, job);
   }
-  Instant first_kept = missed.last;
-  for (std::uint32_t kept = 1; kept < allowed && first_kept > missed.first; ++kept) {
-    first_kept = last_slot(schedule, missed.first, first_kept - kJust);
-  }
+  const Instant first_kept = first_of_latest(schedule, missed, allowed);
   if (first_kept > missed.first) {
     const SlotRange skipped{missed.first, last_slot(schedule, missed.first, first_kept - kJust)};
     skip(context, job, schedule, {skipped, Cause::slot}, first_kept, reason);

@@ -15,9 +15,10 @@ void set_status(State& state, Run& run, Status status) {
 // An executor that is new to the job starts level with the least used, so that it does not take every run.
 void note_usage(const State& state, Job& job, ExecutorId executor) {
   std::vector<Usage>& usage = job.edit_extras().usage;
+  const GroupId group = job.spec().group();
   std::erase_if(usage, [&](const Usage& used) {
     const Executor* known = state.executors.find(used.executor);
-    return known == nullptr || !known->listed() || known->group != job.spec().group();
+    return known == nullptr || !known->listed() || known->group != group;
   });
   auto found = std::ranges::lower_bound(usage, executor, {}, &Usage::executor);
   if (found == usage.end() || found->executor != executor) {
