@@ -8,8 +8,6 @@
 namespace retick::api {
 namespace {
 
-constexpr Millis kCommitLagMax{2'000};
-
 json::object pool_json(const State& state, Pool pool) {
   const auto index = static_cast<std::size_t>(pool);
   return {{"used", state.pool_use[index]}, {"size", state.settings.pool_sizes[index]}};
@@ -83,7 +81,7 @@ Admitted<> post_release(Call& call) {
 
 // Answers at once: it is most needed when nothing becomes durable.
 Admitted<> get_health(Call& call) {
-  if (const Millis lag = commit_lag(call); lag > kCommitLagMax) {
+  if (const Millis lag = commit_lag(call); lag > Scheduler::kCommitLagMax) {
     return call.refuse(503, fmt::format("the journal has stalled: a commit has waited {}", format_duration(lag)));
   }
   if (!call.services.scheduler.accepting()) return call.refuse(503, "the server is stopping, or its journal is behind");

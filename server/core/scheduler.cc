@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kBatchBytes = 1 << 20;
 // How far memory may be ahead of the disk before nothing more is decided.
 constexpr std::size_t kAheadBytesMax = 8 << 20;
-constexpr Micros kCommitLagMax = std::chrono::seconds{2};
 constexpr Millis kHeartbeatAgeMax{250};
 // It asks for a turn this often while a commit is on its way, so a clearly longer time without one is a freeze.
 constexpr Millis kWatchInterval{500};
@@ -69,8 +68,7 @@ Reason Scheduler::stall_cause() {
   const Micros lag = commit_lag();
   if (lag < kCommitLagMax) return Reason::none;
   // A freeze that is on record does not explain what came after it.
-  const Micros since_tick = elapsed_now() - Micros{state().clock.elapsed_us()};
-  const Micros unexplained = state().clock.after() == Reason::server_stalled ? std::min(lag, since_tick) : lag;
+  const Micros unexplained = state().clock.after() == Reason::server_stalled ? std::min(lag, since_tick()) : lag;
   return oldest().frozen > unexplained / 2 ? Reason::server_stalled : Reason::journal_stalled;
 }
 
@@ -98,8 +96,7 @@ void Scheduler::submit(const Event& input) {
 
 void Scheduler::note(const Event& input) {
   // A heartbeat takes the time of the last tick, and an old one would bring the executor's expiry forward.
-  const bool is_stale = elapsed_now() - Micros{state().clock.elapsed_us()} > kHeartbeatAgeMax;
-  if (is_stale && input.kind == event::Kind::heartbeat) begin_inputs();
+  if (input.kind == event::Kind::heartbeat && since_tick() > kHeartbeatAgeMax) begin_inputs();
   if (!ended_) engine_.step(input);
 }
 
@@ -127,11 +124,10 @@ std::pair<StateCut, JournalHead> Scheduler::cut() {
 }
 
 bool Scheduler::is_due(const Wake& wake) const {
-  const Micros elapsed_time = elapsed_now();
   // Reading both clocks against the last tick also notices a step of the wall clock.
-  const Micros passed = elapsed_time - Micros{state().clock.elapsed_us()};
+  const Micros passed = since_tick();
   const Micros drift = clock_.wall() - Micros{state().clock.wall_us()} - passed;
-  return wake.now || wake.wall <= wall_instant(clock_) || wake.deadline <= elapsed(elapsed_time / Millis{1}) ||
+  return wake.now || wake.wall <= wall_instant(clock_) || wake.deadline <= elapsed(elapsed_now() / Millis{1}) ||
          passed >= kMarkInterval || std::chrono::abs(drift) >= kClockStepMin || silence_ != Reason::none;
 }
 

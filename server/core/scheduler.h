@@ -22,6 +22,9 @@ class Scheduler {
  public:
   using Effect = std::move_only_function<void()>;
 
+  // A commit that has waited this long has stalled.
+  static constexpr Micros kCommitLagMax = std::chrono::seconds{2};
+
   struct Hooks {
     // Called after each commit, with its orders to take and how long ago the oldest was decided.
     std::function<void(Orders&, Micros held)> release;
@@ -90,6 +93,7 @@ class Scheduler {
   void tick();
   bool is_due(const Wake& wake) const;
   Micros elapsed_now() const;
+  Micros since_tick() const { return elapsed_now() - Micros{state().clock.elapsed_us()}; }
   void seal();
   void append_next();
   void on_appended(const Result<>& result);
