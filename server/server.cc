@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
@@ -205,6 +206,13 @@ Result<> recover_and_serve(const ServerOptions& options, Lifetime& lifetime) {
   return Server(options, lifetime, std::move(*writer), std::move(*recovered)).run();
 }
 
+// Left to itself, glibc raises both limits to fit the largest block ever freed, and each thread then keeps up to 64
+// MiB.
+void return_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 2 << 20);
+}
+
 }  // namespace
 
 Result<> serve(const ServerOptions& options) {
@@ -212,6 +220,7 @@ Result<> serve(const ServerOptions& options) {
   RETICK_TRY(address);
   xxl::warn_of(options.xxl);
   raise_descriptor_limit();
+  return_freed_memory();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a failed write, like a full disk.
   RETICK_TRY(make_room(options));
   Lifetime lifetime{*address};
