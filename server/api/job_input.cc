@@ -6,6 +6,9 @@
 namespace retick::api {
 namespace {
 
+// No more valid jobs fit in a body, though more empty objects do.
+constexpr std::size_t kJobsInBodyMax = (16 << 20) / sizeof R"({"name":"a","shell":"b"})";
+
 constexpr std::array<std::string_view, 7> kReadOnlyKeys{"id",        "version", "next",   "state",
                                                         "open_runs", "pool",    "warning"};
 constexpr std::array<std::string_view, 7> kHttpKeys{"url",    "method",  "headers", "body",
@@ -87,6 +90,7 @@ Admitted<JobSettings> read_job_settings(const json::value& job) {
 
 Admitted<std::vector<NewJob>> read_new_jobs(std::span<const json::value> jobs, Instant now) {
   std::vector<NewJob> prepared;
+  prepared.reserve(std::min(jobs.size(), kJobsInBodyMax));
   for (const json::value& value : jobs) {
     auto settings = read_job_settings(value);
     if (!settings) return at_index(prepared.size(), settings.error());

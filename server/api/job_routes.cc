@@ -8,6 +8,8 @@
 #include "server/api/xxl_front.h"
 #include "server/commands/job_control.h"
 #include "server/commands/job_definitions.h"
+#include "server/commands/job_saver.h"
+#include "transport/workers.h"
 
 namespace retick::api {
 namespace {
@@ -89,18 +91,19 @@ struct JobSearch {
   std::uint64_t next_id = 0;
 
   bool matches(const Job& job, const Roles& roles) const {
-    if (job.removed || (group != GroupId::none && job.spec().group() != group)) return false;
+    if (group != GroupId::none && job.spec().group() != group) return false;
     return roles.sees(job.spec().group()) && xxl::contains(job.name(), words);
   }
 };
 
-// Goes through the ids a few at a time, so that all the pages of a list together cost one pass over the jobs.
+// Goes through the jobs a few at a time, so that all the pages of a list together cost one pass over the jobs.
 Admitted<> continue_search(Call& call, JobSearch search) {
   const State& state = call.state();
   for (std::uint64_t step = 0; step < kJobsPerTurn; ++step, ++search.next_id) {
-    if (search.page.complete() || search.next_id > std::to_underlying(state.last_job)) return search.page.reply(call);
-    const Job* job = state.jobs.find(static_cast<JobId>(search.next_id));
-    if (job != nullptr && search.matches(*job, call.caller.roles) && search.page.wants(Page::key(search.next_id))) {
+    const Job* job = state.first_job_from(search.next_id);
+    if (search.page.complete() || job == nullptr) return search.page.reply(call);
+    search.next_id = std::to_underlying(job->id);
+    if (search.matches(*job, call.caller.roles) && search.page.wants(Page::key(search.next_id))) {
       search.page.add(show(call, *job));
     }
   }
@@ -110,9 +113,27 @@ Admitted<> continue_search(Call& call, JobSearch search) {
   return {};
 }
 
-Admitted<> create(Call& call, Admitted<std::vector<NewJob>> jobs) {
-  auto ids = jobs ? create_jobs(*call.admission, *jobs) : std::unexpected(jobs.error());
-  if (!call.body->is_array()) {
+// All of a request for new jobs that can be done off the loop.
+struct Creation {
+  std::vector<NewJob> jobs;
+  Kinship kinship;
+};
+
+Admitted<Creation> read_creation(const json::value& body, const ByName<GroupId>& groups, Instant now) {
+  RETICK_LET(jobs, read_new_jobs(body.is_array() ? std::span(body.get_array()) : std::span(&body, 1), now));
+  RETICK_LET(kinship, kinship_of(jobs));
+  work_ahead(jobs, groups, now);
+  return Creation{std::move(jobs), std::move(kinship)};
+}
+
+Admitted<> create(Call& call, Admitted<Creation> creation, bool is_array) {
+  auto ids =
+      creation ? create_jobs(*call.admission, creation->jobs, creation->kinship) : std::unexpected(creation.error());
+  // Freeing the drafts of a large array is a chore in itself.
+  if (creation && call.has_heavy_body()) {
+    std::ignore = call.services.chores.submit([spent = std::move(*creation)]() mutable { spent = {}; });
+  }
+  if (!is_array) {
     if (ids) return call.reply(201, show(call, call.state().jobs[ids->front()]));
     ids.error().index.reset();
   }
@@ -140,10 +161,16 @@ Admitted<> get_jobs(Call& call) {
 }
 
 Admitted<> post_jobs(Call& call) {
-  return call.prepare(call.has_heavy_body(), [now = call.admission->now()](Call& reading) -> Call::Step {
-    const json::value& body = *reading.body;
-    auto jobs = read_new_jobs(body.is_array() ? std::span(body.get_array()) : std::span(&body, 1), now);
-    return [jobs = std::move(jobs)](Call& same) mutable { return create(same, std::move(jobs)); };
+  const bool heavy = call.has_heavy_body();
+  // A small request is all done on the loop, so working ahead would gain nothing.
+  auto groups = heavy ? call.state().group_names : ByName<GroupId>();
+  return call.prepare(heavy, [groups = std::move(groups), now = call.admission->now()](Call& reading) -> Call::Step {
+    auto creation = read_creation(*reading.body, groups, now);
+    const bool is_array = reading.body->is_array();
+    reading.body.emplace();  // Frees the document here, and not on the loop.
+    return [creation = std::move(creation), is_array](Call& same) mutable {
+      return create(same, std::move(creation), is_array);
+    };
   });
 }
 

@@ -20,16 +20,27 @@ std::unexpected<Refusal> circular(std::string_view job, std::string_view parent)
   return invalid("after", "{} runs after {} already, directly or through other jobs", quote(parent), quote(job));
 }
 
-// The places of the jobs, each after those of its parents. Walks with a stack of its own: a chain may be very long.
-Admitted<std::vector<std::size_t>> parents_first(const State& state, std::span<const NewJob> jobs,
-                                                 const Places& places) {
+Admitted<Places> places_by_name(std::span<const NewJob> jobs) {
+  Places places;
+  places.reserve(jobs.size());
+  for (std::size_t place = 0; place < jobs.size(); ++place) {
+    const std::string& name = jobs[place].draft.spec.name;
+    if (const auto [first, is_new] = places.emplace(name, place); !is_new) {
+      return at_index(place, invalid("name", "item {} is named {} too", first->second, quote(name)).error());
+    }
+  }
+  return places;
+}
+
+// Walks with a stack of its own: a chain may be very long.
+Admitted<Kinship> trace_parents(std::span<const NewJob> jobs, const Places& places) {
   enum class Mark : std::uint8_t { unseen, on_path, placed };
   struct Step {
     std::size_t place = 0;
     std::size_t parents_seen = 0;
   };
   std::vector<Mark> marks(jobs.size());
-  std::vector<std::size_t> order;
+  Kinship kinship;
   std::vector<Step> path;
   for (std::size_t root = 0; root < jobs.size(); ++root) {
     if (marks[root] == Mark::unseen) path.push_back({root});
@@ -38,7 +49,7 @@ Admitted<std::vector<std::size_t>> parents_first(const State& state, std::span<c
       const JobDraft& draft = jobs[place].draft;
       if (path.back().parents_seen == draft.after.size()) {
         marks[place] = Mark::placed;
-        order.push_back(place);
+        kinship.parents_first.push_back(place);
         path.pop_back();
         continue;
       }
@@ -46,7 +57,7 @@ Admitted<std::vector<std::size_t>> parents_first(const State& state, std::span<c
       const std::string& parent = draft.after[path.back().parents_seen++];
       const auto found = places.find(parent);
       if (found == places.end()) {
-        if (state.find_job(parent) == nullptr) return at_index(place, no_such_parent(parent).error());
+        kinship.other_parents.emplace_back(place, parent);
       } else if (marks[found->second] == Mark::on_path) {
         return at_index(place, circular(draft.spec.name, parent).error());
       } else if (marks[found->second] == Mark::unseen) {
@@ -54,29 +65,39 @@ Admitted<std::vector<std::size_t>> parents_first(const State& state, std::span<c
       }
     }
   }
-  return order;
+  return kinship;
 }
 
-// The job, and all that run after it.
-boost::unordered_flat_set<JobId> descendants(const State& state, JobId job) {
-  boost::unordered_flat_set<JobId> found{job};
-  for (std::vector<JobId> open{job}; !open.empty();) {
-    const auto children = state.children.find(open.back());
-    open.pop_back();
-    if (children == state.children.end()) continue;
-    for (const JobId child : children->second) {
-      if (found.insert(child).second) open.push_back(child);
-    }
+// Goes through all the jobs that its starts lead to, one at a time.
+struct Walk {
+  boost::unordered_flat_set<JobId> found;
+  std::vector<JobId> open;
+
+  void reach(JobId job) {
+    if (found.insert(job).second) open.push_back(job);
   }
-  return found;
-}
+  JobId take() {
+    const JobId job = open.back();
+    open.pop_back();
+    return job;
+  }
+};
 
+// Walks down from the job and up from the parent by turns, until either walk ends. So a long chain on one side is free.
 Admitted<> check_new_parents(const State& state, const Job& job, std::span<const std::string> parents) {
-  const auto below = descendants(state, job.id);
+  Walk down;
+  Walk up;
+  down.reach(job.id);
   for (const std::string& name : parents) {
     const Job* parent = state.find_job(name);
     if (parent == nullptr) return no_such_parent(name);
-    if (below.contains(parent->id)) return circular(job.name(), name);
+    for (up.reach(parent->id); !up.open.empty() && !down.open.empty();) {
+      for (const JobId above : view(state.jobs[up.take()].spec().after())) up.reach(above);
+      if (const auto children = state.children.find(down.take()); children != state.children.end()) {
+        for (const JobId child : children->second) down.reach(child);
+      }
+    }
+    if (up.found.contains(job.id) || down.found.contains(parent->id)) return circular(job.name(), name);
   }
   return {};
 }
@@ -122,32 +143,40 @@ Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft) {
   return {};
 }
 
+Admitted<Kinship> kinship_of(std::span<const NewJob> jobs) {
+  RETICK_LET(places, places_by_name(jobs));
+  return trace_parents(jobs, places);
+}
+
 Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob> jobs) {
+  RETICK_LET(kinship, kinship_of(jobs));
+  return create_jobs(admission, jobs, kinship);
+}
+
+Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob> jobs, const Kinship& kinship) {
   const State& state = admission.state();
+  JobSaver saver(admission);
   JobId last = state.last_job;
-  for (const NewJob& job : jobs) last = std::max(last, job.id);
-  if (std::to_underlying(last) + std::ranges::count(jobs, JobId::none, &NewJob::id) > std::int64_t{kJobIdMax}) {
+  std::int64_t unnumbered = 0;
+  for (std::size_t place = 0; place < jobs.size(); ++place) {
+    if (const auto checked = saver.check(jobs[place]); !checked) return at_index(place, checked.error());
+    last = std::max(last, jobs[place].id);
+    if (jobs[place].id == JobId::none) ++unnumbered;
+  }
+  if (std::to_underlying(last) + unnumbered > std::int64_t{kJobIdMax}) {
     return conflict("", "this journal has used all of its {} job ids", kJobIdMax);
   }
-  JobSaver saver(admission);
-  Places places;
-  places.reserve(jobs.size());
-  for (std::size_t place = 0; place < jobs.size(); ++place) {
-    JobDraft& draft = jobs[place].draft;
-    if (const auto [first, is_new] = places.emplace(draft.spec.name, place); !is_new) {
-      return at_index(place, invalid("name", "item {} is named {} too", first->second, quote(draft.spec.name)).error());
-    }
-    if (const auto checked = saver.check(draft, nullptr); !checked) return at_index(place, checked.error());
+  for (const auto& [place, parent] : kinship.other_parents) {
+    if (state.find_job(parent) == nullptr) return at_index(place, no_such_parent(parent).error());
   }
-  RETICK_LET(order, parents_first(state, jobs, places));
 
   std::vector<JobId> ids(jobs.size());
-  for (const std::size_t place : order) {
+  for (const std::size_t place : kinship.parents_first) {
     NewJob& job = jobs[place];
     if (job.id == JobId::none) job.id = last = next_id(last);
     RETICK_CHECK(state.jobs.find(job.id) == nullptr);
     ids[place] = job.id;
-    saver.save(ids[place], job.draft, job.action, job.draft.action.kind == ActionKind::script);
+    saver.save(job);
   }
   return ids;
 }

@@ -10,9 +10,19 @@
 
 namespace retick {
 
+// How new jobs stand to each other, by their places among them.
+struct Kinship {
+  std::vector<std::size_t> parents_first;
+  std::vector<std::pair<std::size_t, std::string>> other_parents;  // Those that are not among the new jobs.
+};
+
+// Refuses two jobs of one name, and cycles. It reads no state, so any thread may do it.
+Admitted<Kinship> kinship_of(std::span<const NewJob> jobs);
+
 // Creates all the jobs or none. They may run after each other in any order. Returns their ids, in the order given.
 // A refusal has the index of the job.
 Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob> jobs);
+Admitted<std::vector<JobId>> create_jobs(Admission& admission, std::span<NewJob> jobs, const Kinship& kinship);
 
 // Keys that are not among the settings keep their values.
 Admitted<> edit_job(Admission& admission, const Job& job, JobSettings settings);

@@ -21,6 +21,10 @@ struct NewJob {
   JobDraft draft;
   Text action;  // draft.action, sealed.
   JobId id{};   // One that no job has had; none takes the next.
+
+  // From work_ahead(), after which the draft must not change.
+  Instant ready_until{};  // Until then its schedule is known to fire.
+  Bytes spec;             // draft.spec, packed; empty if it needs the ids of parents.
 };
 
 Admitted<NewJob> prepare_job(JobSettings settings, Instant now);

@@ -9,6 +9,9 @@
 namespace retick {
 namespace {
 
+// How long a request may wait for the loop, and what was worked out ahead still hold.
+constexpr Millis kWorkAheadLasts = std::chrono::minutes{1};
+
 void set_anchor(JobDraft& draft, const JobSpecT* before, Instant now) {
   JobSpecT& spec = draft.spec;
   if (spec.schedule != ScheduleKind::every) return;
@@ -52,9 +55,76 @@ Admitted<> check_rights(const Admission& admission, const JobDraft& draft, Group
   return {};
 }
 
+Schedule schedule_of(const JobDraft& draft, const Zone* zone, const Calendar* calendar) {
+  const JobSpecT& spec = draft.spec;
+  return {.kind = spec.schedule,
+          .cron = draft.cron.get(),
+          .period = Millis{spec.period_ms},
+          .anchor = instant(spec.anchor_ms),
+          .start = instant(spec.start_ms),
+          .end = instant(spec.end_ms),
+          .zone = zone,
+          .calendar = calendar};
+}
+
+Admitted<> check_fires(Schedule schedule, Instant now) {
+  if (schedule.next(now) != kNever) return {};
+
+  if (schedule.kind == ScheduleKind::at && schedule.anchor <= now) {
+    return invalid("at", "{} is not in the future; it is now {}", format_instant(schedule.anchor), format_instant(now));
+  }
+  // Blames the first bound without which the job would run.
+  schedule.end = kNever;
+  if (const Instant next = schedule.next(now); next != kNever) {
+    return invalid("end", "the job would never run: its first slot, {}, is after its end", format_instant(next));
+  }
+  schedule.calendar = nullptr;
+  if (schedule.next(now) != kNever) return invalid("calendar", "the job would never run: all its days are excluded");
+  schedule.start = {};
+  if (schedule.next(now) != kNever) return invalid("start", "the job would never run: it has no slot after its start");
+  return invalid(EnumNameScheduleKind(schedule.kind), "the job would never run: it has no slot from now to 2199");
+}
+
+Admitted<const Zone*> host_zone(ByName<Zone>& loaded, const std::string& name) {
+  if (const auto found = loaded.find(name); found != loaded.end()) return &found->second;
+  RETICK_LET(changes, as_field("zone", load_host_zone(name)));
+  return &loaded.emplace(name, Zone(std::move(changes))).first->second;
+}
+
 }  // namespace
 
+// The journal's table of a zone that this host has is the host's own: the start has seen to that.
+void work_ahead(std::span<NewJob> jobs, const ByName<GroupId>& groups, Instant now) {
+  ByName<Zone> zones;
+  const Instant until = now + kWorkAheadLasts;
+  for (NewJob& job : jobs) {
+    JobDraft& draft = job.draft;
+    const auto group = groups.find(draft.group);
+    if (group == groups.end() || !draft.spec.calendar.empty()) continue;
+    const auto zone = host_zone(zones, draft.spec.zone);
+    if (!zone) return;  // The request will probably be refused, and each miss searches for a name that is near.
+    draft.spec.group = group->second;
+    set_anchor(draft, nullptr, now);
+    if (draft.spec.schedule != ScheduleKind::none && schedule_of(draft, *zone, nullptr).next(until) == kNever) continue;
+    job.ready_until = until;
+    if (draft.after.empty()) job.spec = pack(draft.spec);
+  }
+}
+
 Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
+  RETICK_LET(tables, check_place(draft, before));
+  return check_timing(draft, before, tables);
+}
+
+Admitted<> JobSaver::check(NewJob& job) {
+  const GroupId expected = job.draft.spec.group;
+  RETICK_LET(tables, check_place(job.draft, nullptr));
+  if (admission_.now() <= job.ready_until && job.draft.spec.group == expected) return {};
+  job.spec = {};
+  return check_timing(job.draft, nullptr, tables);
+}
+
+Admitted<JobSaver::Tables> JobSaver::check_place(JobDraft& draft, const JobSpecT* before) {
   const State& state = admission_.state();
   JobSpecT& spec = draft.spec;
   if ((before == nullptr || before->name != spec.name) && state.find_job(spec.name) != nullptr) {
@@ -75,63 +145,48 @@ Admitted<> JobSaver::check(JobDraft& draft, const JobSpecT* before) {
     calendar = found->get();
   }
   RETICK_LET(zone, zone_named(spec.zone));
+  return Tables{zone, calendar};
+}
 
+Admitted<> JobSaver::check_timing(JobDraft& draft, const JobSpecT* before, Tables tables) const {
+  const JobSpecT& spec = draft.spec;
   set_anchor(draft, before, admission_.now());
   // A job whose last slot has passed can still be edited in other ways.
   if (spec.schedule == ScheduleKind::none || (before != nullptr && timing(*before) == timing(spec))) return {};
   // XXL-JOB's users give a stopped job a time that never comes, to say that it runs only by hand.
-  if (group->xxl && draft.paused) return {};
-  return check_fires(draft, *zone, calendar);
+  if (draft.paused && admission_.state().groups[spec.group].xxl) return {};
+  return check_fires(schedule_of(draft, tables.zone, tables.calendar), admission_.now());
 }
 
 Admitted<const Zone*> JobSaver::zone_named(const std::string& name) {
   const auto& stored = admission_.state().zones;
   if (const auto found = stored.find(name); found != stored.end()) return found->second.get();
-  if (const auto found = new_zones_.find(name); found != new_zones_.end()) return &found->second;
-  RETICK_LET(changes, as_field("zone", load_host_zone(name)));
-  return &new_zones_.emplace(name, Zone(std::move(changes))).first->second;
+  return host_zone(new_zones_, name);
 }
 
-Admitted<> JobSaver::check_fires(const JobDraft& draft, const Zone& zone, const Calendar* calendar) const {
-  const JobSpecT& spec = draft.spec;
-  const Instant now = admission_.now();
-  Schedule schedule{.kind = spec.schedule,
-                    .cron = draft.cron.get(),
-                    .period = Millis{spec.period_ms},
-                    .anchor = instant(spec.anchor_ms),
-                    .start = instant(spec.start_ms),
-                    .end = instant(spec.end_ms),
-                    .zone = &zone,
-                    .calendar = calendar};
-  if (schedule.next(now) != kNever) return {};
+Bytes JobSaver::pack_spec(JobDraft& draft) const {
+  draft.spec.after.clear();
+  for (const std::string& parent : draft.after) draft.spec.after.push_back(admission_.state().job_names.at(parent));
+  return pack(draft.spec);
+}
 
-  if (spec.schedule == ScheduleKind::at && schedule.anchor <= now) {
-    return invalid("at", "{} is not in the future; it is now {}", format_instant(schedule.anchor), format_instant(now));
-  }
-  // Blames the first bound without which the job would run.
-  schedule.end = kNever;
-  if (const Instant next = schedule.next(now); next != kNever) {
-    return invalid("end", "the job would never run: its first slot, {}, is after its end", format_instant(next));
-  }
-  schedule.calendar = nullptr;
-  if (schedule.next(now) != kNever) return invalid("calendar", "the job would never run: all its days are excluded");
-  schedule.start = {};
-  if (schedule.next(now) != kNever) return invalid("start", "the job would never run: it has no slot after its start");
-  return invalid(EnumNameScheduleKind(spec.schedule), "the job would never run: it has no slot from now to 2199");
+void JobSaver::submit(JobId id, const Bytes& spec, bool paused, const Text& action, bool new_script) {
+  for (const auto& [name, zone] : new_zones_) submit_zone(admission_, name, zone.changes());
+  new_zones_.clear();
+  admission_.submit(
+      [&](auto& builder) {
+        return command::CreateSaveJob(builder, id, embed(builder, spec.view()), paused, new_script);
+      },
+      action);
 }
 
 void JobSaver::save(JobId id, JobDraft& draft, const Text& action, bool new_script) {
-  for (const auto& [name, zone] : new_zones_) submit_zone(admission_, name, zone.changes());
-  new_zones_.clear();
+  submit(id, pack_spec(draft), draft.paused, action, new_script);
+}
 
-  draft.spec.after.clear();
-  for (const std::string& parent : draft.after) draft.spec.after.push_back(admission_.state().job_names.at(parent));
-  const Bytes spec = pack(draft.spec);
-  admission_.submit(
-      [&](auto& builder) {
-        return command::CreateSaveJob(builder, id, embed(builder, spec.view()), draft.paused, new_script);
-      },
-      action);
+void JobSaver::save(NewJob& job) {
+  if (job.spec.empty()) job.spec = pack_spec(job.draft);
+  submit(job.id, job.spec, job.draft.paused, job.action, job.draft.action.kind == ActionKind::script);
 }
 
 }  // namespace retick
