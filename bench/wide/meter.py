@@ -1,4 +1,4 @@
-"""Measures a stretch of work: wall time, the CPU time and peak heap of its processes, and the server's longest stall."""
+"""Measures a stretch of work: wall time, its processes' CPU time and peak heap, and the server's longest stall."""
 
 import ctypes
 import http.client
@@ -38,7 +38,7 @@ def heap_mib(pid: int) -> float:
 
 
 def probe(address: str, pipe: Connection) -> None:
-    """Asks for /healthz until told to stop, then sends the longest wait. A process, so that the case cannot delay it."""
+    """Asks for /healthz until told to stop, then sends the longest wait. A process, which no case can delay."""
     connection = http.client.HTTPConnection(address, timeout=120)
     longest = 0.0
     pipe.send(longest)

@@ -68,7 +68,7 @@ class Rig:
             self._meter = None
 
     def start(self, *command: str | Path, counted: bool = False, output: str = "log") -> Process:
-        """Starts any program. Its standard output is appended to the folder's file `output`, and its errors to `log`."""
+        """Starts any program. It appends its standard output to the folder's file `output`, and errors to `log`."""
         with (self.folder / output).open("ab") as out, (self.folder / "log").open("ab") as log:
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=out, stderr=log, env=self._environment, cwd=self.folder
