@@ -132,3 +132,11 @@ def follow_logs(rig: Rig, size: int) -> None:
     with rig.measured():
         output = rig.cli("logs", "-f", str(trigger(rig)))
     check(output.splitlines() == [f"line {n}" for n in range(size)], "every line, in order")
+
+
+@case("logs: `job run --wait` for N shards", 100)
+def wait_for_shards(rig: Rig, size: int) -> None:
+    start(rig, shards(size, shell="echo $RETICK_SHARD"))
+    with rig.measured():
+        output = rig.cli("job", "run", "work", "--wait")
+    check(output.split() == [str(n) for n in range(size)], "each shard's output, in order")
