@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build ccache mold pkg-config tzdata
   libuv1-dev liblmdb-dev libflatbuffers-dev flatbuffers-compiler libxxhash-dev libspdlog-dev libfmt-dev
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libcctz-dev libcli11-dev libtomlplusplus-dev
-  libssl-dev libsodium-dev libcurl4-openssl-dev libzstd-dev
+  libssl-dev libsodium-dev libcurl4-openssl-dev libzstd-dev libmariadb-dev
 )
 test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev)
 test_programs=(python3 nodejs php-cli openssl)

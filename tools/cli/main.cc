@@ -8,6 +8,7 @@
 #include "tools/cli/framework/help.h"
 #include "tools/cli/framework/output.h"
 #include "tools/cli/framework/parser.h"
+#include "tools/cli/import/address.h"
 
 namespace retick::cli {
 namespace {
@@ -17,7 +18,7 @@ std::vector<Command> all_commands() {
                                 job_command(),   logs_command(),     kill_command()};
   std::ranges::move(history_commands(), std::back_inserter(commands));
   commands.insert(commands.end(), {replay_command(), next_command(), group_command(), calendar_command(),
-                                   token_command(), user_command()});
+                                   token_command(), user_command(), import_command()});
   std::ranges::move(storage_commands(), std::back_inserter(commands));
   return commands;
 }
@@ -43,6 +44,7 @@ int report(const Failure& failure, const Arguments& arguments) {
 int run(std::span<char* const> words) {
   const Command root = root_command();
   const Outcome<Invocation> call = parse_command_line(root, words);
+  blank_database_urls(words);
   if (!call) return report(call.error(), {});
 
   if (call->wants_help) {

@@ -19,6 +19,7 @@ Command kill_command();
 Command status_command();
 Command next_command();
 Command replay_command();
+Command import_command();
 std::vector<Command> history_commands();
 std::vector<Command> storage_commands();
 

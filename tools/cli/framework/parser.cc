@@ -58,6 +58,9 @@ std::unexpected<Failure> refuse_word(const Invocation& call, std::string_view wo
   } else {
     for (const Command& child : call.command->commands) known.emplace_back(child.name);
   }
+  if (const std::size_t scheme = word.find("://"); scheme != std::string_view::npos) {
+    word = word.substr(0, scheme + 3);  // The rest may hold a password.
+  }
   if (known.empty()) {
     return misuse("", "{} is one argument too many for `{}`; put a value that has spaces or * in quotes", quote(word),
                   call.path);
