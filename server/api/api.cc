@@ -10,6 +10,7 @@
 #include "server/api/route_table.h"
 #include "server/api/xxl_front.h"
 #include "server/replay/desk.h"
+#include "server/xxl/import/desk.h"
 #include "transport/workers.h"
 
 namespace retick {
@@ -91,6 +92,7 @@ Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, xxl::Gateway& gateway
          History& history, Loop& loop, Workers& workers, ZoneNames missing_zones, const Journal& journal,
          const xxl::Options& xxl_options)
     : replay_(std::make_unique<ReplayDesk>(loop, journal)),
+      imports_(std::make_unique<xxl_import::Desk>(loop, workers, journal)),
       chores_(std::make_unique<Workers>(loop, api::kChoreThreads, api::kChoresWaitingMax)),
       passwords_(std::make_unique<api::PasswordDesk>(loop, users)),
       services_(new api::Services{.scheduler = scheduler,
@@ -104,6 +106,7 @@ Api::Api(Scheduler& scheduler, ExecutorSessions& sessions, xxl::Gateway& gateway
                                   .workers = workers,
                                   .chores = *chores_,
                                   .replay = *replay_,
+                                  .imports = *imports_,
                                   .xxl = xxl_options,
                                   .missing_zones = std::move(missing_zones),
                                   .started = wall_instant(system_clock())}) {}

@@ -28,6 +28,9 @@ namespace xxl {
 class Gateway;
 struct Options;
 }  // namespace xxl
+namespace xxl_import {
+class Desk;
+}
 
 class Api {
  public:
@@ -44,6 +47,7 @@ class Api {
 
  private:
   std::unique_ptr<ReplayDesk> replay_;
+  std::unique_ptr<xxl_import::Desk> imports_;
   std::unique_ptr<Workers> chores_;
   std::unique_ptr<api::PasswordDesk> passwords_;
   std::unique_ptr<api::Services> services_;

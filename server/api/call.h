@@ -23,6 +23,9 @@ class ReplayDesk;
 class Users;
 class Workers;
 struct QueryError;
+namespace xxl_import {
+class Desk;
+}
 namespace xxl {
 class Gateway;
 struct Options;
@@ -54,6 +57,7 @@ struct Services {
   Workers& workers;  // For questions to the history, which may take long.
   Workers& chores;   // For large bodies and answers, which must not wait behind those.
   ReplayDesk& replay;
+  xxl_import::Desk& imports;
   const retick::xxl::Options& xxl;
   ZoneNames missing_zones;
   Instant started;

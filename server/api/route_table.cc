@@ -7,6 +7,7 @@
 #include "server/api/handlers.h"
 #include "server/xxl/accounts/routes.h"
 #include "server/xxl/executors/routes.h"
+#include "server/xxl/import/desk.h"
 #include "server/xxl/options.h"
 
 namespace retick::api {
@@ -69,6 +70,7 @@ std::span<const Route> all_routes() {
              history_routes(),
              replay_routes(),
              xxl_executor_routes(),
+             xxl_import::routes(),
          }) {
       all.insert(all.end(), part.begin(), part.end());
     }
