@@ -206,11 +206,12 @@ Result<> recover_and_serve(const ServerOptions& options, Lifetime& lifetime) {
   return Server(options, lifetime, std::move(*writer), std::move(*recovered)).run();
 }
 
-// Left to itself, glibc raises both limits to fit the largest block ever freed, and each thread then keeps up to 64
-// MiB.
+// Left to itself, glibc raises these limits to fit the largest block ever freed, and each thread then keeps up to
+// 64 MiB. Lower ones would cost page faults for each batch under load.
 void return_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  mallopt(M_TRIM_THRESHOLD, 2 << 20);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  mallopt(M_TOP_PAD, 1 << 20);
 }
 
 }  // namespace
