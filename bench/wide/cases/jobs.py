@@ -104,8 +104,8 @@ def join_and_leave(rig: Rig, size: int) -> None:
     rig.add_jobs(jobs_named("job", 5, every="10ms", route="hash"))
     with rig.measured():
         crowd = start_crowd(rig, size)
+        wait_until(lambda: rig.api("GET", "runs?status=succeeded&limit=1")["items"], "a run to succeed")
         listed = rig.cli("executor", "list", "--json")
         rig.stop(crowd, signal.SIGKILL)
         wait_until(lambda: connected(rig) == 0, "all to be gone")
     check(listed.count("\n") == size, "a line for each executor")
-    check(rig.api("GET", "runs?status=succeeded&limit=1")["items"], "a run to succeed")

@@ -116,20 +116,24 @@ def retry_storm(rig: Rig, size: int) -> None:
     check_runs(rig, succeeded=1, failed=10 * size)
 
 
-@case("outage: all executors of N busy jobs die and return", 2_000)
+@case("outage: all executors of N busy jobs die and return", 1_000)
 def outage(rig: Rig, size: int) -> None:
     """These executors lack the handler, so each run fails at once, which costs the server what a success does."""
     rig.serve()
     executors = {name: rig.executor(name) for name in ("a", "b", "c", "d")}
-    rig.add_jobs(jobs_named("job", size, every="1s", route="hash"))
+    start = int(time.time()) + 3
+    rig.add_jobs(jobs_named("job", size, every="1s", route="hash", start=timestamp(start), end=timestamp(start + 3)))
+    time.sleep(max(0, start - time.time()))
     with rig.measured():
         for executor in executors.values():
             rig.stop(executor, signal.SIGKILL)
-        wait_until(lambda: rig.status()["open_runs"] >= 3 * size, "three runs of each job to wait")
+        wait_until(lambda: rig.status()["open_runs"] >= 2 * size, "two runs of each job to wait")
         for name in executors:
             rig.executor(name)
-        wait_until(lambda: rig.status()["open_runs"] < size // 2, "the queues to drain")
-    check(len(list(rig.items("runs?job=job-0&status=failed"))) >= 2, "the runs that waited to reach an executor")
+        time.sleep(max(0, start + 3.1 - time.time()))
+        wait_until_idle(rig)
+    runs = [run["status"] for run in rig.items("runs")]
+    check(len(runs) == 4 * size and set(runs) <= {"failed", "lost"}, "each slot to reach an executor")
 
 
 @case("backfill: N slots of each of 100 jobs", 50)
