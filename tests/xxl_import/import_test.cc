@@ -154,7 +154,7 @@ class ImportTest : public ApiTest {
 
 TEST_F(ImportTest, CarriesJobsOverPausedAndReleasesThoseThatRan) {
   groups.push_back(
-      old_group(9, "billing", R"("address_type":1,"address_list":"http://127.0.0.1:1/, http://127.0.0.1:2/")"));
+      old_group(9, "billing", fmt::format(R"("address_type":1,"address_list":"{0}/b/, {0}/a/")", server.url())));
   jobs = {old_job(101, R"("child_jobid":"102","alarm_email":"ops@example.com","executor_param":"华东")"),
           old_job(102, R"("trigger_status":0)"), old_job(105, R"("job_group":9,"job_desc":"j101")")};
   const Report report = import();
@@ -162,7 +162,7 @@ TEST_F(ImportTest, CarriesJobsOverPausedAndReleasesThoseThatRan) {
   EXPECT_EQ(report.counts("jobs"), "3 0 0 0");
   EXPECT_EQ(report.totals.at("held"), 2);
   EXPECT_EQ(key("groups/billing-2", "number"), "9");
-  EXPECT_EQ(key("groups/billing-2", "addresses"), R"(["http://127.0.0.1:1/","http://127.0.0.1:2/"])");
+  EXPECT_EQ(key("groups/billing-2", "addresses"), fmt::format(R"(["{0}/b/","{0}/a/"])", server.url()));
   EXPECT_EQ(key("jobs/j101", "id"), "101");
   EXPECT_EQ(key("jobs/j101", "zone"), "Asia/Shanghai");
   EXPECT_EQ(key("jobs/j101", "param"), "华东");

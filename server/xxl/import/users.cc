@@ -32,7 +32,7 @@ Fate Import::carry_user(Stage& stage, UserRow& row, Reporter& report) {
   if (!done) return report.fail("refused", done.error().text());
   if (user.password.kind == Password::Kind::stock && lacked_password) {
     report.add(Level::warning, "stock_password",
-               "it has the stock password, and cannot log in until it is given another; see `retick user --help`");
+               "it has the stock password, and cannot log in until `retick user passwd` gives it another");
   }
   if (*done == UserImport::kept) {
     report.add(Level::note, "edit_kept", "what was set for this user in retick is kept");
