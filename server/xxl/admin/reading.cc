@@ -1,0 +1,81 @@
+#include "server/xxl/admin/reading.h"
+
+#include "server/commands/xxl_groups.h"
+#include "server/xxl/jobs/children.h"
+#include "server/xxl/jobs/job.h"
+
+namespace retick::api::xxl {
+
+std::string text_in(const Call& call, std::initializer_list<std::string_view> names) {
+  return std::string(field(call, names).value_or(""));
+}
+
+Admitted<> check_length(std::string_view name, std::string_view text, std::ptrdiff_t min, std::ptrdiff_t max) {
+  const auto length = std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+  return min <= length && length <= max ? Admitted<>() : invalid(name, "must have {} to {} characters", min, max);
+}
+
+Admitted<const Job*> job_in_id(const Call& call) {
+  RETICK_LET(asked, id(call));
+  const Job* job = std::in_range<std::uint32_t>(asked)
+                       ? find_xxl_job(call.state(), JobId{static_cast<std::uint32_t>(asked)})
+                       : nullptr;
+  if (job == nullptr || !call.caller.roles.sees(job->spec().group())) return not_found("there is no job {}", asked);
+  return job;
+}
+
+Admitted<const Job*> job_of_open_run(const Call& call) {
+  RETICK_LET(asked, id(call));
+  const State& state = call.state();
+  if (const Run* run = state.runs.find(RunId{static_cast<std::uint64_t>(asked)})) {
+    const Job& job = state.jobs[run->job];
+    const Group* group = state.groups.find(job.spec().group());
+    if (group != nullptr && group->xxl && call.caller.roles.sees(group->id)) return &job;
+  }
+  return not_found("there is no run {} in progress; it may have ended already", asked);
+}
+
+Admitted<const Group*> seen_group(const Call& call, std::int64_t group_number) {
+  const Group* group = std::in_range<std::uint32_t>(group_number)
+                           ? xxl_group_numbered(call.state(), static_cast<std::uint32_t>(group_number))
+                           : nullptr;
+  if (group == nullptr || !call.caller.roles.sees(group->id)) {
+    return not_found("there is no group {} that this account may see", group_number);
+  }
+  return group;
+}
+
+Admitted<const Group*> group_in(const Call& call, std::string_view name) {
+  RETICK_LET(asked, number(call, name));
+  return seen_group(call, asked);
+}
+
+Admitted<GroupNumbers> groups_asked(const Call& call) {
+  RETICK_LET(asked, number(call, "jobGroup", 0));
+  GroupNumbers groups;
+  for (const Group* group : xxl_groups(call.state())) {
+    if (call.caller.roles.sees(group->id) && (asked <= 0 || asked == group->xxl->number)) {
+      groups.emplace(group->id, group->xxl->number);
+    }
+  }
+  return groups;
+}
+
+GroupRuns runs_of(const GroupNumbers& groups) {
+  GroupRuns runs;
+  runs.groups.reserve(groups.size());
+  for (const auto& [group, group_number] : groups) runs.groups.push_back(group);
+  return runs;
+}
+
+bool read_schedule(const Call& call, XxlJob& job) {
+  job.schedule_type = text_in(call, {"scheduleType"});
+  job.schedule_conf = text_in(call, {"scheduleConf"});
+  const std::optional<std::string_view> cron = field(call, {"jobCron", "cron"});
+  if (!job.schedule_type.empty() || !cron) return false;
+  job.schedule_type = "CRON";
+  job.schedule_conf = *cron;
+  return true;
+}
+
+}  // namespace retick::api::xxl

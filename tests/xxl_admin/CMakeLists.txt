@@ -1,0 +1,1 @@
+retick_tests(xxl_admin retick::harness)
