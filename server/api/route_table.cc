@@ -6,6 +6,7 @@
 
 #include "server/api/handlers.h"
 #include "server/xxl/accounts/routes.h"
+#include "server/xxl/admin/routes.h"
 #include "server/xxl/executors/routes.h"
 #include "server/xxl/import/desk.h"
 #include "server/xxl/options.h"
@@ -69,6 +70,7 @@ std::span<const Route> all_routes() {
              xxl::user_routes(),
              history_routes(),
              replay_routes(),
+             xxl::admin_routes(),
              xxl_executor_routes(),
              xxl_import::routes(),
          }) {
