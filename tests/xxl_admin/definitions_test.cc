@@ -374,9 +374,9 @@ TEST_F(Jobs, AnAccountReachesOnlyItsOwnGroups) {
   EXPECT_THAT(limited.list("/joblog/pageList"), IsEmpty());
   EXPECT_EQ(pick(limited.must("/chartInfo"), {"triggerCountRunningTotal", "triggerCountFailTotal"}), "0|0");
   EXPECT_THAT(limited.refusal("/joblog/logDetailCat", {{"logId", run}}), HasSubstr("no run"));
-  EXPECT_THAT(limited.refusal("/joblog/logKill", {{"id", run}}), HasSubstr("no run"));
-  EXPECT_THAT(limited.refusal("/jobinfo/trigger", {{"id", foreign}}), HasSubstr("no job"));
-  EXPECT_THAT(limited.refusal("/jobinfo/add", job_form({{"jobGroup", "2"}})), HasSubstr("no group"));
+  EXPECT_THAT(limited.refusal("/joblog/logKill", {{"id", run}}), HasSubstr("needs the role"));
+  EXPECT_THAT(limited.refusal("/jobinfo/trigger", {{"id", foreign}}), HasSubstr("needs the role"));
+  EXPECT_THAT(limited.refusal("/jobinfo/add", job_form({{"jobGroup", "2"}})), HasSubstr("needs the role"));
   EXPECT_THAT(limited.refusal("/jobinfo/add", job_form({{"childJobId", foreign}})), HasSubstr("childJobId"));
   EXPECT_THAT(limited.refusal("/jobinfo/update", with(form_of(job(mine)), {{"childJobId", ""}})),
               HasSubstr("childJobId"));

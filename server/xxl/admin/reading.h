@@ -21,9 +21,12 @@ std::string text_in(const Call& call, std::initializer_list<std::string_view> na
 // In characters, as XXL-JOB counts.
 Admitted<> check_length(std::string_view name, std::string_view text, std::ptrdiff_t min, std::ptrdiff_t max);
 
+// These three find only what is in XXL-JOB groups, and leave rights to the route's scope.
 Admitted<const Job*> job_in_id(const Call& call);
 // The run is in `id`.
 Admitted<const Job*> job_of_open_run(const Call& call);
+// Null if there is none.
+const Group* group_numbered(const State& state, std::int64_t group_number);
 
 // An XXL-JOB group that the caller sees, by its number.
 Admitted<const Group*> seen_group(const Call& call, std::int64_t group_number);

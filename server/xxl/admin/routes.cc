@@ -17,8 +17,8 @@ Admitted<GroupId> group_of_job(const Call& call) {
 }
 
 Admitted<GroupId> group_of_new_job(const Call& call) {
-  const Admitted<const Group*> group = group_in(call, "jobGroup");
-  return group ? (*group)->id : kSomeGroup;
+  const Group* group = group_numbered(call.state(), number(call, "jobGroup").value_or(0));
+  return group != nullptr ? group->id : kSomeGroup;
 }
 
 Admitted<GroupId> group_of_open_run(const Call& call) {
