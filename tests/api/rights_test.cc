@@ -177,7 +177,8 @@ class Rights : public ApiTest {
       const std::size_t start = path.rfind('/', star - 2) + 1;
       path.replace(star, 1, names.at(path.substr(start, star - 1 - start)));
     }
-    const std::string id = path.starts_with("/jobgroup") ? "1" : path.starts_with("/joblog") ? run_ : job_;
+    std::string id = path.starts_with("/jobgroup") ? "1" : path.starts_with("/joblog") ? run_ : job_;
+    if (path.starts_with("/user/")) id = "9999";  // The job's id is also that of a user who has yet to ask.
     std::string body;
     if (route.front == Front::xxl_admin) {
       body = form_body({{"id", id}, {"jobGroup", "1"}, {"jobId", job_}, {"logId", run_}});
