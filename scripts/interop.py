@@ -17,7 +17,9 @@ TESTS = ROOT / "tests" / "interop"
 
 def on_loopback_alone(*command: str | Path) -> list[str | Path]:
     as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
-    return ["unshare", "--net", *as_root, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *command]
+    # The Go library panics unless the host has an address outside 127.0.0.0/8. Nothing is sent to this one.
+    set_up = "ip link set lo up && ip address add 192.0.2.1/32 dev lo"
+    return ["unshare", "--net", *as_root, "sh", "-c", f'{set_up} && exec "$@"', "sh", *command]
 
 
 def main(binary: str, *pytest_args: str) -> int:

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+from harness.executors import TOKEN, Executor
+from harness.server import Server
 
 
 def pytest_configure():
@@ -27,4 +28,25 @@ def start(tmp_path):
     yield start_one
     for process in reversed(started):
         process.stop()
+    for process in started:
         print(f"--- {process.folder.relative_to(tmp_path)}\n{process.output()[-4000:]}")
+
+
+@pytest.fixture
+def server(start, tmp_path):
+    """A server for XXL-JOB executors. After every test it must stop cleanly, and its journal must verify."""
+    server = start(Server(tmp_path / "server", "--xxl-token", TOKEN))
+    yield server
+    server.finish()
+
+
+@pytest.fixture
+def join(start, server):
+    """Starts an executor of the app `billing`, and waits until it has registered."""
+
+    def join_one(client, **options):
+        executor = start(Executor(client, server, "billing", **options))
+        executor.wait_until_connected()
+        return executor
+
+    return join_one

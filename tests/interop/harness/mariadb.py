@@ -15,6 +15,7 @@ class MariaDb(Process):
     def __init__(self, folder):
         port = unused_port()
         settings = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+        settings += [f"--tmpdir={folder}"]  # A server that starts deletes the temporary tables that it finds there.
         settings += ["--innodb-log-file-size=4M", "--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
         network = ["--bind-address=127.0.0.1", f"--port={port}", "--socket=socket"]
         super().__init__(["/usr/sbin/mariadbd", *settings, *network], folder, port)

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 90
 
 # The network is the suite's own, so any port below the ephemeral ones is free if no other worker has it.
 _ports = itertools.count(10_000 + 500 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
@@ -20,7 +20,7 @@ def unused_port():
 
 def program(name):
     """The path of something that ./dev interop has built."""
-    return Path(os.environ["INTEROP_PROGRAMS"], name)
+    return Path(os.environ.get("INTEROP_PROGRAMS", ""), name)
 
 
 def java(name, main_class):
@@ -29,12 +29,14 @@ def java(name, main_class):
     return ["java", *quick_start, "-Duser.home=.", "-cp", class_path, main_class]
 
 
-def wait_for(what, probe):
+def wait_for(what, probe, seconds=PATIENCE_SECONDS):
     """Returns the first true value of probe()."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
+    pause = 0.05
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"waited {PATIENCE_SECONDS} s for {what}"
-        time.sleep(0.1)
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(pause)
+        pause = min(1.2 * pause, 1)
     return value
 
 

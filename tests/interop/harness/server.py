@@ -26,7 +26,8 @@ class Server(Process):
 
     def finish(self):
         """Stops it, and checks that it ended cleanly and that its journal verifies."""
-        assert self.stop(signal.SIGTERM) == 0
+        status = self.stop(signal.SIGTERM)
+        assert status == 0, f"the server exited with {status}"
         self.cli("replay", "verify")
 
     def attempt(self, *words):
@@ -57,9 +58,9 @@ class Server(Process):
     def trigger(self, job, *flags):
         return int(self.cli("job", "run", job, *flags))
 
-    def outcome(self, trigger):
+    def outcome(self, trigger, seconds=PATIENCE_SECONDS):
         """Waits for the trigger to end, and returns all its runs, oldest first."""
-        wait_for(f"trigger {trigger} to end", lambda: self.get(f"runs/{trigger}")["outcome"])
+        wait_for(f"trigger {trigger} to end", lambda: self.get(f"runs/{trigger}")["outcome"], seconds)
         return self.items("runs", trigger=trigger)[::-1]
 
     def first_ended(self, job):

@@ -67,7 +67,7 @@ func hold(ctx context.Context, run *xxl.RunReq) string {
 	appendLine(logPath(run.LogID), "holding")
 	for {
 		if _, err := os.Stat("release"); err == nil {
-			appendLine(logPath(run.LogID), "released")
+			appendLine(logPath(run.LogID), "going on")
 			return "released"
 		}
 		select {

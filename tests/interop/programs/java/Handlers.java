@@ -40,7 +40,7 @@ final class Handlers {
       note("stopped", run);
       throw interrupt;
     }
-    run.log().accept("released");
+    run.log().accept("going on");
     return "released";
   }
 

@@ -56,7 +56,7 @@ async def hold():
     except asyncio.CancelledError:
         note("stopped")
         raise
-    g.logger.info("released")
+    g.logger.info("going on")
     return "released"
 
 
