@@ -1,13 +1,11 @@
 // The jobs of each group and of each calendar, so that a change to one does not look at all jobs.
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/agenda/id_sets.h"
 #include "engine/state/rows.h"
 
 namespace retick {
@@ -23,30 +21,6 @@ class JobSets {
   std::vector<JobId> on_calendar(std::string_view calendar) const { return calendars_.ids(std::string(calendar)); }
 
  private:
-  // A bit for each id, in words of 64: jobs that were created together take next to no memory.
-  template <typename Key>
-  class Sets {
-   public:
-    void toggle(const Key& key, JobId job) {
-      const auto word = words_.try_emplace({key, std::to_underlying(job) / 64}).first;
-      word->second ^= std::uint64_t{1} << (std::to_underlying(job) % 64);
-      if (word->second == 0) words_.erase(word);
-    }
-
-    std::vector<JobId> ids(const Key& key) const {
-      std::vector<JobId> found;
-      for (auto word = words_.lower_bound({key, 0}); word != words_.end() && word->first.first == key; ++word) {
-        for (std::uint64_t bits = word->second; bits != 0; bits &= bits - 1) {
-          found.push_back(static_cast<JobId>((word->first.second * 64) + std::countr_zero(bits)));
-        }
-      }
-      return found;
-    }
-
-   private:
-    std::map<std::pair<Key, std::uint32_t>, std::uint64_t> words_;
-  };
-
   void toggle(const Job& job) {
     if (job.removed) return;
     groups_.toggle(job.spec().group(), job.id);
@@ -55,8 +29,8 @@ class JobSets {
     }
   }
 
-  Sets<GroupId> groups_;
-  Sets<std::string> calendars_;
+  IdSets<GroupId, JobId> groups_;
+  IdSets<std::string, JobId> calendars_;
 };
 
 }  // namespace retick

@@ -22,32 +22,23 @@ bool has_room(const State& state, Rooms& rooms, GroupId group, ExecutorId partic
 void Lanes::add(const Run& run) {
   if (!waits_in_lane(run)) return;
   const Key key{run.group, run.executor, run.pool};
-  std::set<RunId>& lane = lanes_[key];
-  if (!lane.empty() && *lane.begin() < run.id) {
-    lane.insert(lane.end(), run.id);
-    return;
-  }
-  if (!lane.empty()) candidates_[static_cast<std::size_t>(key.pool)].erase({*lane.begin(), key});
-  lane.insert(run.id);
+  const RunId head = lanes_.first(key);
+  RETICK_CHECK(lanes_.toggle(key, run.id));
+  if (head != RunId::none && head < run.id) return;
+  candidates_[static_cast<std::size_t>(key.pool)].erase({head, key});
   nominate(key);
 }
 
 void Lanes::remove(const Run& run) {
   if (!waits_in_lane(run)) return;
   const Key key{run.group, run.executor, run.pool};
-  const auto lane = lanes_.find(key);
-  RETICK_CHECK(lane != lanes_.end() && lane->second.erase(run.id) == 1);
-  const bool was_candidate = candidates_[static_cast<std::size_t>(key.pool)].erase({run.id, key}) == 1;
-  if (lane->second.empty()) {
-    lanes_.erase(lane);
-  } else if (was_candidate) {
-    nominate(key);
-  }
+  RETICK_CHECK(!lanes_.toggle(key, run.id));
+  if (candidates_[static_cast<std::size_t>(key.pool)].erase({run.id, key}) == 1) nominate(key);
 }
 
 void Lanes::nominate(const Key& key) {
-  const auto lane = lanes_.find(key);
-  if (lane != lanes_.end()) candidates_[static_cast<std::size_t>(key.pool)].insert({*lane->second.begin(), key});
+  const RunId head = lanes_.first(key);
+  if (head != RunId::none) candidates_[static_cast<std::size_t>(key.pool)].insert({head, key});
 }
 
 void Lanes::note_room(const Executor& executor) {
@@ -59,8 +50,8 @@ void Lanes::note_room(const Executor& executor) {
 }
 
 bool Lanes::has_older(RunId run, GroupId group, ExecutorId executor, Pool pool) const {
-  const auto lane = lanes_.find({group, executor, pool});
-  return lane != lanes_.end() && *lane->second.begin() < run;
+  const RunId head = lanes_.first({group, executor, pool});
+  return head != RunId::none && head < run;
 }
 
 RunId Lanes::next_ready(const State& state, Rooms& rooms) {
@@ -87,10 +78,7 @@ bool Lanes::may_have_ready(const State& state) const {
 }
 
 std::vector<RunId> Lanes::between(const Key& first, const Key& last) const {
-  std::vector<RunId> runs;
-  for (auto lane = lanes_.lower_bound(first); lane != lanes_.end() && lane->first <= last; ++lane) {
-    runs.insert(runs.end(), lane->second.begin(), lane->second.end());
-  }
+  std::vector<RunId> runs = lanes_.ids(first, last);
   std::ranges::sort(runs);
   return runs;
 }

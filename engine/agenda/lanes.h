@@ -4,10 +4,10 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <set>
 #include <vector>
 
+#include "engine/agenda/id_sets.h"
 #include "engine/state/state.h"
 
 namespace retick {
@@ -44,7 +44,7 @@ class Lanes {
   void nominate(const Key& key);
   std::vector<RunId> between(const Key& first, const Key& last) const;
 
-  std::map<Key, std::set<RunId>> lanes_;
+  IdSets<Key, RunId> lanes_;
   // By Pool: the heads of the lanes that may have room. Only those that have it are served, so which others
   // are here too cannot change a decision.
   std::array<std::set<Candidate>, 2> candidates_;

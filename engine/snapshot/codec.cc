@@ -38,19 +38,14 @@ void decode_rows(const auto* saved_rows, auto& table) {
 
 Result<> encode_snapshot(const StateCut& cut, const Write& write) {
   static_assert(sizeof(StateCut) == sizeof(Basics) + 5 * sizeof(cut.jobs), "a new table must be saved and loaded");
-  const auto jobs = cut.jobs.sorted();
-  const auto triggers = cut.triggers.sorted();
-  const auto runs = cut.runs.sorted();
-  const snapshot::Counts counts(jobs.size(), triggers.size(), runs.size());
-
   snapshot::Builder builder;
-  builder.Finish(snapshot::CreateChunk(builder, snapshot::save(builder, cut), &counts));
+  builder.Finish(snapshot::CreateChunk(builder, snapshot::save(builder, cut)));
   RETICK_TRY(write(view(builder)));
   RETICK_TRY(encode_rows(cut.groups.sorted(), &snapshot::ChunkBuilder::add_groups, builder, write));
   RETICK_TRY(encode_rows(cut.executors.sorted(), &snapshot::ChunkBuilder::add_executors, builder, write));
-  RETICK_TRY(encode_rows(jobs, &snapshot::ChunkBuilder::add_jobs, builder, write));
-  RETICK_TRY(encode_rows(triggers, &snapshot::ChunkBuilder::add_triggers, builder, write));
-  return encode_rows(runs, &snapshot::ChunkBuilder::add_runs, builder, write);
+  RETICK_TRY(encode_rows(cut.jobs.sorted(), &snapshot::ChunkBuilder::add_jobs, builder, write));
+  RETICK_TRY(encode_rows(cut.triggers.sorted(), &snapshot::ChunkBuilder::add_triggers, builder, write));
+  return encode_rows(cut.runs.sorted(), &snapshot::ChunkBuilder::add_runs, builder, write);
 }
 
 Result<State> decode_snapshot(const std::function<Result<ByteView>()>& read) {
@@ -60,15 +55,10 @@ Result<State> decode_snapshot(const std::function<Result<ByteView>()>& read) {
     RETICK_TRY(bytes);
     if (bytes->empty() && !first) break;
     const auto* chunk = verified_root<snapshot::Chunk>(*bytes);
-    if (chunk == nullptr || first != (chunk->basics() != nullptr && chunk->counts() != nullptr)) {
+    if (chunk == nullptr || first != (chunk->basics() != nullptr)) {
       return fail("a chunk of the snapshot is malformed");
     }
-    if (first) {
-      snapshot::load(*chunk->basics(), state);
-      state.jobs.reserve(chunk->counts()->jobs());
-      state.triggers.reserve(chunk->counts()->triggers());
-      state.runs.reserve(chunk->counts()->runs());
-    }
+    if (first) snapshot::load(*chunk->basics(), state);
     decode_rows(chunk->groups(), state.groups);
     decode_rows(chunk->executors(), state.executors);
     decode_rows(chunk->jobs(), state.jobs);

@@ -1,26 +1,26 @@
-// Rows by id, in copy-on-write pages, so that a cut of a million rows costs a few thousand pointers.
+// Rows by id, in copy-on-write pages, so that a cut of a million rows costs 16,000 pointers.
 //
 // A row stays where it is until it is erased or the table is next cut. A Cut may be read from another thread while
 // the table goes on changing. Where a row lies depends on history, so nothing that decides may use the order of
 // for_each(): ids() and Cut::sorted() give a canonical one.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "base/result.h"
+#include "engine/state/row_places.h"
 
 namespace retick {
 
 template <typename Row>
 class Table {
-  static constexpr std::uint32_t kPageRows = 128;
+  static constexpr std::uint32_t kPageRows = 64;
   using Page = std::array<Row, kPageRows>;
   using Pages = std::vector<std::shared_ptr<Page>>;
 
@@ -47,7 +47,6 @@ class Table {
   };
 
   std::size_t size() const { return places_.size(); }
-  void reserve(std::size_t rows) { places_.reserve(rows); }
 
   Row* find(Id id) { return locate(id); }
   const Row* find(Id id) const { return locate(id); }
@@ -55,20 +54,20 @@ class Table {
   const Row& operator[](Id id) const { return require(id); }
 
   Row& insert(Id id) {
-    if (free_.empty()) grow();
-    RETICK_CHECK(id != Id{} && places_.emplace(id, free_.back()).second);
-    Row& row = own(free_.back());
-    free_.pop_back();
+    RETICK_CHECK(id != Id{});
+    const std::uint32_t place = take_free_place();
+    places_.insert(id, place);
+    Row& row = own(place);
     row.id = id;
     return row;
   }
 
   void erase(Id id) {
-    const auto found = places_.find(id);
-    RETICK_CHECK(found != places_.end());
-    own(found->second) = Row{};
-    free_.push_back(found->second);
-    places_.erase(found);
+    const std::uint32_t place = places_.erase(id);
+    own(place) = Row{};
+    std::uint64_t& free = free_[place / kPageRows];
+    if (free == 0) roomy_pages_.push_back(place / kPageRows);
+    free |= std::uint64_t{1} << (place % kPageRows);
   }
 
   // `each` must not change the table or keep the row.
@@ -96,8 +95,8 @@ class Table {
   }
 
   Row* locate(Id id) const {
-    const auto found = places_.find(id);
-    return found == places_.end() ? nullptr : &own(found->second);
+    const std::uint32_t place = places_.find(id);
+    return place == RowPlaces<Id>::kNone ? nullptr : &own(place);
   }
 
   Row& require(Id id) const {
@@ -116,15 +115,24 @@ class Table {
     return (*page)[place % kPageRows];
   }
 
-  void grow() {
-    const auto first = static_cast<std::uint32_t>(pages_.size()) * kPageRows;
-    pages_.push_back(std::make_shared<Page>());
-    for (std::uint32_t row = kPageRows; row > 0; --row) free_.push_back(first + row - 1);
+  // It fills one page at a time, in order, so that rows that are made together lie together.
+  std::uint32_t take_free_place() {
+    if (roomy_pages_.empty()) {
+      roomy_pages_.push_back(static_cast<std::uint32_t>(pages_.size()));
+      pages_.push_back(std::make_shared<Page>());
+      free_.push_back(UINT64_MAX);
+    }
+    const std::uint32_t page = roomy_pages_.back();
+    const auto row = static_cast<std::uint32_t>(std::countr_zero(free_[page]));
+    free_[page] &= free_[page] - 1;
+    if (free_[page] == 0) roomy_pages_.pop_back();
+    return (page * kPageRows) + row;
   }
 
   mutable Pages pages_;
-  boost::unordered_flat_map<Id, std::uint32_t> places_;
-  std::vector<std::uint32_t> free_;
+  RowPlaces<Id> places_;
+  std::vector<std::uint64_t> free_;  // By page: a bit for each free row.
+  std::vector<std::uint32_t> roomy_pages_;
 };
 
 }  // namespace retick
