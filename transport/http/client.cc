@@ -40,11 +40,18 @@ std::string host_header(const ServerUrl& url) {
   return host;
 }
 
+class TcpPool;
+
+// The pools that have had replies in this turn. They write at its end, back to back: a write between two reads would
+// mostly find the peer asleep, and waking it costs as much as the write.
+using Answered = std::vector<TcpPool*>;
+
 class TcpPool final : public Pool, private ClientConnection::Events {
  public:
-  TcpPool(Origin origin, Owner& owner)
+  TcpPool(Origin origin, Owner& owner, Answered& answered)
       : origin_(std::move(origin)),
         owner_(owner),
+        answered_(answered),
         head_("POST " + origin_.url.path_prefix),
         path_at_(head_.size()),
         growth_pause_(origin_.loop, [this] { wake(); }) {
@@ -52,7 +59,15 @@ class TcpPool final : public Pool, private ClientConnection::Events {
     RETICK_CHECK(TcpPool::set_headers({}).has_value());
   }
 
-  ~TcpPool() override { *alive_ = false; }
+  ~TcpPool() override {
+    *alive_ = false;
+    if (is_answered_) std::erase(answered_, this);
+  }
+
+  void go_on() {
+    is_answered_ = false;
+    wake();
+  }
 
   Result<> set_headers(const Pairs& headers) override {
     std::string text = fmt::format(" HTTP/1.1\r\nHost: {}\r\n", host_header(origin_.url));
@@ -114,7 +129,7 @@ class TcpPool final : public Pool, private ClientConnection::Events {
     owner_.on_reply(id, status, reply_);
     if (!*alive) return;
     if (reply_.capacity() > kReplyKeptMax) std::string().swap(reply_);
-    wake();
+    if (!std::exchange(is_answered_, true)) answered_.push_back(this);
   }
 
   void on_lost(ClientConnection& connection, NoAnswer::Kind kind, std::string cause) override {
@@ -144,6 +159,8 @@ class TcpPool final : public Pool, private ClientConnection::Events {
 
   Origin origin_;
   Owner& owner_;
+  Answered& answered_;
+  bool is_answered_ = false;
   std::string head_;  // Of the last request. Its first `path_at_` bytes never change.
   const std::size_t path_at_;
   std::string after_path_;
@@ -167,13 +184,18 @@ class TcpClient final : public Client {
 
   std::unique_ptr<Pool> open(const ServerUrl& url, Pool::Owner& owner, const PoolLimits& limits) override {
     RETICK_CHECK(!url.tls || prepare_tls().has_value());
-    return std::make_unique<TcpPool>(Origin{loop_, url, url.tls ? &*tls_ : nullptr, limits}, owner);
+    return std::make_unique<TcpPool>(Origin{loop_, url, url.tls ? &*tls_ : nullptr, limits}, owner, answered_);
   }
 
  private:
   Loop& loop_;
   const tls::Trust trust_;
   std::optional<tls::Context> tls_;
+  Answered answered_;
+  BeforeSleep turn_end_{loop_, [this] {
+                          for (TcpPool* pool : answered_) pool->go_on();
+                          answered_.clear();
+                        }};
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ struct NoAnswer {
 class Pool {
  public:
   // Only waiting() and take() are ever called from inside a method of the Pool. They must not wake or destroy it.
-  // After on_reply() and on_no_answer() the Pool looks for more work by itself.
+  // After on_reply() and on_no_answer() the Pool looks for more work by itself, by the end of the turn.
   class Owner {
    public:
     // How many requests take() could give now. The Pool opens no more connections than that.
@@ -89,6 +89,7 @@ class Client {
   virtual std::unique_ptr<Pool> open(const ServerUrl& url, Pool::Owner& owner, const PoolLimits& limits) = 0;
 };
 
+// It writes in a BeforeSleep hook, so make it before any hook that must see what its Owners do in take().
 // Fails if `trust` names a CA file that cannot be used.
 Result<std::unique_ptr<Client>> make_client(Loop& loop, const tls::Trust& trust = {});
 
