@@ -75,6 +75,7 @@ class Server {
     const Signal terminate(loop_, SIGTERM, [this] { stop(); });
     const Signal interrupt(loop_, SIGINT, [this] { stop(); });
     keep_alive_.arm(ExecutorSessions::kKeepAliveInterval);
+    const BeforeSleep turn_end(loop_, [this] { end_turn(); });  // After the HTTP client's, which gives inputs.
     loop_.run();
     return outcome_;
   }
@@ -185,7 +186,6 @@ class Server {
   Micros armed_for_ = Micros::max();
   DueTimer due_{loop_, [this] { armed_for_ = Micros::max(); }};
   Timer keep_alive_{loop_, [this] { keep_alive(); }};
-  BeforeSleep turn_end_{loop_, [this] { end_turn(); }};
 };
 
 Result<> make_room(const ServerOptions& options) {

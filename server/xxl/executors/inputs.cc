@@ -10,8 +10,6 @@ namespace {
 
 // An executor queues without limit and says nothing of its size.
 constexpr std::uint32_t kCapacity = 1'000'000;
-// So many runs of one executor are in doubt after a crash of the server, at most.
-constexpr std::uint32_t kWindow = 256;
 constexpr Millis kHeartbeatGapMin{1'000};
 
 Text seal_message(std::string_view message) {

@@ -10,6 +10,9 @@
 
 namespace retick::xxl {
 
+// So many runs of one executor are in doubt after a crash of the server, at most.
+inline constexpr std::uint32_t kWindow = 256;
+
 // The first result of each of the latest runs, so that most repeated callbacks need no look into the journal.
 class RecentResults {
  public:

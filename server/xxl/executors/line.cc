@@ -11,11 +11,12 @@ namespace retick::xxl {
 namespace {
 
 constexpr std::size_t kConnectionsMax = 8;
+constexpr Millis kAnswerDelayMax{20};
 // Past this, its /beat evidently passes with a token that /run refuses, and giving runs back would never end.
 constexpr int kTokenRefusalsMax = 3;
 
-bool is_unanswered(const Run* run, const DispatchOrder& order) {
-  return run != nullptr && run->unanswered() && run->dispatch == order.number;
+bool is_unanswered(const Run* run, Seq number) {
+  return run != nullptr && run->unanswered() && run->dispatch == number;
 }
 
 }  // namespace
@@ -56,7 +57,7 @@ void Line::enqueue(DispatchOrder&& order, Micros deadline) {
 bool Line::stays(const Parcel& parcel, Micros now) {
   const State& state = fleet_.state();
   const Run* run = state.runs.find(parcel.order.run);
-  if (!is_unanswered(run, parcel.order)) return false;
+  if (!is_unanswered(run, parcel.order.number)) return false;
   const bool is_wanted = authorised_ && run->stop == Reason::none && state.executors[executor_].reachable() &&
                          !is_unwanted(state, parcel.order);
   if (is_wanted && now <= parcel.deadline) return true;
@@ -65,6 +66,7 @@ bool Line::stays(const Parcel& parcel, Micros now) {
 }
 
 void Line::give_back_unwanted() {
+  submit_answers();
   if (queue_.empty()) return;
   const Micros now = fleet_.clock.steady();
   std::erase_if(queue_, [&](const Parcel& parcel) { return !stays(parcel, now); });
@@ -198,7 +200,7 @@ void Line::weigh_dispatch(Parcel& parcel, const Reply& reply) {
       token_refusals_ = 0;
       return acknowledge(parcel);
     case Reply::Kind::unclear:
-      if (unanswered_run(parcel) != nullptr) {
+      if (awaits_answer(parcel.order.run, parcel.order.number)) {
         fleet_.scheduler.submit(Event::of(event::Traced(parcel.order.run, parcel.order.job, Reason::no_answer)));
       }
       return health_.probe();
@@ -218,22 +220,31 @@ void Line::weigh_dispatch(Parcel& parcel, const Reply& reply) {
   refuse(parcel, reply);
 }
 
-// Null if its callback has come first, or if it was given up meanwhile.
-const Run* Line::unanswered_run(const Parcel& parcel) {
+// False if its callback has come first, or if it was given up meanwhile.
+bool Line::awaits_answer(RunId run, Seq number) {
   fleet_.scheduler.begin_inputs();
-  const Run* run = fleet_.state().runs.find(parcel.order.run);
-  return is_unanswered(run, parcel.order) ? run : nullptr;
+  return is_unanswered(fleet_.state().runs.find(run), number);
 }
 
+// Each answer makes room for another run, which takes a commit. While many runs are in hand, that can wait for more.
 void Line::acknowledge(const Parcel& parcel) {
-  if (unanswered_run(parcel) == nullptr) return;
-  const auto took_us = std::min<std::int64_t>((fleet_.clock.steady() - parcel.written).count(), UINT32_MAX);
-  fleet_.scheduler.submit(
-      Event::of(event::Acknowledged(parcel.order.run, parcel.order.job, static_cast<std::uint32_t>(took_us))));
+  const Micros now = fleet_.clock.steady();
+  const auto took_us = std::min<std::int64_t>((now - parcel.written).count(), UINT32_MAX);
+  if (answers_.empty()) first_answer_ = now;
+  answers_.emplace_back(parcel.order.number,
+                        event::Acknowledged(parcel.order.run, parcel.order.job, static_cast<std::uint32_t>(took_us)));
+  if (queue_.size() < kWindow / 4 || now - first_answer_ >= kAnswerDelayMax) submit_answers();
+}
+
+void Line::submit_answers() {
+  for (const auto& [number, answer] : answers_) {
+    if (awaits_answer(answer.run(), number)) fleet_.scheduler.submit(Event::of(answer));
+  }
+  answers_.clear();
 }
 
 void Line::refuse(const Parcel& parcel, const Reply& reply) {
-  if (unanswered_run(parcel) == nullptr) return;
+  if (!awaits_answer(parcel.order.run, parcel.order.number)) return;
   const event::Reported refusal(parcel.order.run, /*started_us=*/0, parcel.order.job, executor_, /*duration_ms=*/0,
                                 exit_code_for(reply.code), Status::failed);
   submit_result(fleet_, refusal, reply.message);

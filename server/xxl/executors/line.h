@@ -41,6 +41,7 @@ class Line final : private http::Pool::Owner {
   // It leaves after wake(), or is given back to the engine: at once if it is not wanted, or at the `deadline`.
   void enqueue(DispatchOrder&& order, Micros deadline);
   void wake() { pool_->wake(); }
+  // Also submits the answers that it has held back.
   void give_back_unwanted();
   bool has_runs_in_flight() const { return !sent_.empty(); }
 
@@ -78,7 +79,8 @@ class Line final : private http::Pool::Owner {
   void put_back(Parcel& parcel);
   void acknowledge(const Parcel& parcel);
   void refuse(const Parcel& parcel, const Reply& reply);
-  const Run* unanswered_run(const Parcel& parcel);
+  void submit_answers();
+  bool awaits_answer(RunId run, Seq number);
 
   Fleet& fleet_;
   const ExecutorId executor_;
@@ -94,6 +96,8 @@ class Line final : private http::Pool::Owner {
   std::deque<Errand> errands_;
   std::vector<Parcel> sent_;
   std::vector<std::pair<std::uint64_t, Errand>> asked_;
+  std::vector<std::pair<Seq, event::Acknowledged>> answers_;  // Not yet submitted, each with its dispatch's number.
+  Micros first_answer_{};
   std::vector<JobId> busy_jobs_;
   std::uint64_t last_request_ = 0;
   std::unique_ptr<http::Pool> pool_;
