@@ -116,7 +116,8 @@ struct Describer {
   }
   Pattern operator()(const event::Traced& e) {
     put("run", e.run(), "job", e.job(), "finding", e.finding());
-    return "the dispatch of run {run} of {job} was traced: {finding}";
+    if (const Report* report = text_as<Report>(text)) put("detail", report->message());
+    return "the dispatch of run {run} of {job} was traced: {finding}[ ({detail})]";
   }
 
   Pattern operator()(const event::Gap& e) {

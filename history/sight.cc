@@ -52,7 +52,8 @@ RunId Sight::first_run(JobId job) {
   Since& from = since(job);
   if (from.seq == 0) return RunId::none;
   if (!from.first_run) {
-    const std::optional<Kept> opening = reading_.find_first({.kinds = kTraits<event::Triggered>, .job = job, .first = from.seq});
+    const std::optional<Kept> opening =
+        reading_.find_first({.kinds = kTraits<event::Triggered>, .job = job, .first = from.seq});
     from.first_run = opening ? ids_of(opening->event).run : RunId{std::numeric_limits<std::uint64_t>::max()};
   }
   return *from.first_run;

@@ -9,11 +9,11 @@ namespace {
 
 using event::Presence;
 
-void doubt_unanswered(Context& context, const Executor& executor) {
+void doubt_unanswered(Context& context, const Executor& executor, Reason reason) {
   if (executor.unanswered == 0) return;
   for (const RunId id : context.agenda.runs_on(context.state(), executor.id)) {
     const Run& run = context.state().runs[id];
-    if (run.status == Status::dispatched) context.decide(event::Doubted(id, run.job, Reason::disconnected));
+    if (run.status == Status::dispatched) context.decide(event::Doubted(id, run.job, reason));
   }
 }
 
@@ -31,7 +31,7 @@ void server_started(Context& context) {
   const auto connected = [](const Executor& executor) { return executor.presence == Presence::connected; };
   for (const ExecutorId id : state.executors.ids(connected)) {
     context.decide(event::PresenceChanged(id, Presence::away));
-    doubt_unanswered(context, state.executors[id]);
+    doubt_unanswered(context, state.executors[id], Reason::server_down);
   }
   for (const GroupId id : state.groups.ids([](const Group&) { return true; })) {
     place_again(context, context.agenda.lanes().waiting_in(id));
@@ -41,7 +41,7 @@ void server_started(Context& context) {
 void executor_changed(Context& context, ExecutorId id) {
   const Executor& executor = context.state().executors[id];
   if (executor.reachable()) return;
-  if (executor.presence != Presence::connected) doubt_unanswered(context, executor);
+  if (executor.presence != Presence::connected) doubt_unanswered(context, executor, Reason::disconnected);
   const Group& group = context.state().groups[executor.group];
   const Lanes& lanes = context.agenda.lanes();
   const bool was_the_last = group.reachable == 0 && group.empty_since == context.state().elapsed_now();

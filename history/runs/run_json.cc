@@ -79,7 +79,7 @@ std::string explain_reason(Reason reason, RunId blocker) {
     case Reason::removed:            return "the job was removed";
     case Reason::killed:             return "it was killed";
     case Reason::timed_out:          return "it ran past its timeout";
-    case Reason::unstoppable:        return "it was told to end and its executor did not answer";
+    case Reason::unstoppable:        return "it was told to end and its executor never reported that it had";
     case Reason::executor_expired:   return "its executor went silent";
     case Reason::executor_restarted: return "its executor restarted";
     case Reason::executor_forgot:    return "its executor no longer knew of it";
@@ -87,7 +87,7 @@ std::string explain_reason(Reason reason, RunId blocker) {
     case Reason::withheld:           return "it was held back while the journal could not be written";
     case Reason::not_received:       return "its executor never received it";
     case Reason::no_answer:          return "its executor did not answer the request";
-    case Reason::no_sign:            return "its executor never answered the request, nor gave a sign of it since";
+    case Reason::no_sign:            return "no answer to its dispatch is on record, and its executor showed no sign of it";
     case Reason::declined:           return "each executor that was asked said that it was busy with this job";
     default:                         return {};
   }

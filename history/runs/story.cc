@@ -36,7 +36,8 @@ struct Telling {
 
   void operator()(const event::Acknowledged&) const {
     if (run.status != Status::dispatched && run.status != Status::unknown) return;
-    const bool was_doubt = run.reason == Reason::disconnected || run.reason == Reason::no_answer;
+    const bool was_doubt =
+        run.reason == Reason::disconnected || run.reason == Reason::no_answer || run.reason == Reason::server_down;
     become(Status::running, was_doubt ? Reason::none : run.reason);
     run.acknowledged = record.time;
   }

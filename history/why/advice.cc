@@ -46,7 +46,7 @@ class Adviser {
   std::string on_runs(const TriggerStory& trigger) const {
     const RunStory& run = telling_run(trigger);
     const std::string logs = fmt::format("retick logs {}", std::to_underlying(run.id));
-    if (run.status == Status::unknown && run.reason == Reason::no_answer) {
+    if (run.status == Status::unknown && say_.catalog.is_xxl(spec_.group(), kLastSeq)) {
       return "Its callback or a probe will settle it. Until then, do not run it again unless twice is safe.";
     }
     if (run.reason == Reason::declined) return on_obstacle(run.reason, RunId::none);

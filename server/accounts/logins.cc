@@ -25,7 +25,7 @@ Result<Logins> Logins::open(std::span<const SideRecord> records) {
     std::int64_t began_ms = 0;
     if (!(fields >> login.user >> began_ms)) return fail("the journal's record of a login is damaged");
     login.used = login.began = instant(began_ms);
-    logins.add(record.key.substr(kLoginPrefix.size()), std::move(login));
+    logins.add(record.key.substr(kLoginPrefix.size()), login);
   }
   return logins;
 }
@@ -62,7 +62,7 @@ std::size_t Logins::count(std::uint32_t user) const {
 
 void Logins::add(const std::string& hash, Login login) {
   by_user_[login.user].push_back(hash);
-  by_hash_.emplace(hash, std::move(login));
+  by_hash_.emplace(hash, login);
 }
 
 void Logins::erase(Admission& admission, const std::string& hash) {

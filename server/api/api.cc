@@ -10,6 +10,7 @@
 #include "server/api/route_table.h"
 #include "server/api/xxl_front.h"
 #include "server/replay/desk.h"
+#include "server/xxl/executors/routes.h"
 #include "server/xxl/import/desk.h"
 #include "transport/workers.h"
 
@@ -25,6 +26,11 @@ http::Response no_route(const Services& services, const http::Request& request, 
   const bool in_api = request.path.size() >= 2 && request.path[0] == "api" && request.path[1] == "v1";
   if (in_api && bearer_token(services.tokens, request) == nullptr) return unauthorised(request);
   const std::string path = quote(fmt::format("/{}", fmt::join(request.path, "/")));
+  if (match.at_path.empty() && !in_api && !request.path.empty() && request.path.back() == "registry") {
+    const std::string detail = fmt::format("{} is under an unknown context path; name it with --xxl-path", path);
+    log_xxl_refusal(services, xxl_executor_routes().front(), request, detail);
+    return http::problem_response(404, detail);
+  }
   if (match.at_path.empty()) {
     return http::problem_response(
         404, fmt::format("there is nothing at {}; the API is under /api/v1, and a slash in a name is %2F", path));

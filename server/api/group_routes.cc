@@ -7,6 +7,7 @@
 #include "server/commands/xxl_groups.h"
 #include "server/sessions/executor_sessions.h"
 #include "server/xxl/options.h"
+#include "transport/address.h"
 #include "transport/executor_endpoint.h"
 
 namespace retick::api {
@@ -67,9 +68,7 @@ Admitted<std::optional<XxlGroup>> read_xxl(const Fields& fields, const XxlGroup*
   RETICK_LET(title, fields.optional("title", read_text));
   RETICK_LET(addresses, fields.optional("addresses", read_texts));
   for (const std::string& address : addresses.value_or(std::vector<std::string>())) {
-    if (!address.starts_with("http://") && !address.starts_with("https://")) {
-      return invalid("addresses", "{} is not a URL such as http://10.0.0.5:9999/", quote(address));
-    }
+    RETICK_TRY(as_field("addresses", parse_base_url(address)));
   }
   return XxlGroup{kept.number, app.value_or(kept.app), title.value_or(kept.title), addresses.value_or(kept.addresses)};
 }

@@ -1,5 +1,7 @@
 #include "server/api/password_desk.h"
 
+#include <spdlog/spdlog.h>
+
 #include "base/time_text.h"
 #include "server/api/route.h"
 
@@ -16,6 +18,12 @@ constexpr std::string_view kWrongPassword =
     "admin";
 
 Millis steady_now() { return std::chrono::floor<Millis>(std::chrono::steady_clock::now().time_since_epoch()); }
+
+// Wrong guesses count against one password, so a user who is given a new one can use it at once.
+std::string guessed_at(const Users& users, const std::string& name) {
+  const User* user = users.named(name);
+  return user != nullptr ? name + user->password.hash : name;
+}
 
 }  // namespace
 
@@ -47,7 +55,7 @@ Admitted<> PasswordDesk::verify(Call& call, std::string user, std::string passwo
 
 // Answers the call if it is throttled.
 bool PasswordDesk::turn_away(const Attempt& attempt) const {
-  const Millis wait = throttle_.wait(attempt.user, attempt.host, steady_now());
+  const Millis wait = throttle_.wait(guessed_at(users_, attempt.user), attempt.host, steady_now());
   if (wait == Millis{0}) return false;
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(wait);
   http::Response response =
@@ -106,7 +114,10 @@ void PasswordDesk::finish(Attempt attempt) {
   --running_;
   const User* user = users_.named(attempt.user);
   if (!attempt.is_right || user == nullptr) {
-    throttle_.note_failure(attempt.user, attempt.host, steady_now());
+    throttle_.note_failure(guessed_at(users_, attempt.user), attempt.host, steady_now());
+    // A name that is no user's may be a password in the wrong field.
+    spdlog::warn("a wrong password from {} for {}", attempt.host,
+                 user != nullptr ? quote(user->name) : "an unknown user");
     attempt.call->responder.respond(refusal_in(attempt.call->route.front, 403, kWrongPassword));
   } else if (user->password != attempt.checked) {
     // It was changed meanwhile, or rehashed by another login.

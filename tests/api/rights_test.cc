@@ -127,7 +127,7 @@ class Rights : public ApiTest {
     const std::string access = "XXL-JOB-ACCESS-TOKEN: ";
     for (const Role role : {Role::viewer, Role::operate, Role::admin}) {
       for (const std::string group : {"", ":billing", ":other"}) {
-        const std::string name = std::string(role_name(role)) + group;
+        const std::string name = fmt::format("{}{}", role_name(role), group);
         Asker asker{bearer + token("t-" + name, {json::string(name)}),
                     {Front::api},
                     group != ":other" ? role : Role::none,

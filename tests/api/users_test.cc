@@ -187,7 +187,7 @@ TEST_F(Inside, ImportedUsersAreRehashedAndTheStockPasswordOpensNothing) {
   EXPECT_FALSE(gets_in("sha", std::string(kShaOfAbc)));
   for (const char* user : {"md5", "sha", "md5"}) EXPECT_TRUE(gets_in(user, "abc")) << user;
   EXPECT_EQ(users.named("md5")->password.kind, Password::Kind::own);
-  EXPECT_FALSE(gets_in("admin", "123456"));
+  for (int attempt = 0; attempt < 6; ++attempt) EXPECT_FALSE(gets_in("admin", "123456"));  // Enough to be throttled.
   EXPECT_EQ(await(send("GET", "/api/v1/users/admin")).json().at("password"), "needs_reset");
   EXPECT_EQ(await(send("PUT", "/api/v1/users/admin/password", R"({"password":"a better one"})")).status, 200);
   EXPECT_EQ(import_user("admin", kStock), UserImport::unchanged);

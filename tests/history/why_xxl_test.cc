@@ -45,8 +45,8 @@ TEST_F(WhyXxl, ARequestWithoutAnAnswerIsInDoubt) {
       "started because its executor did not answer the request (run 1).");
   trace(job, Reason::no_sign);
   EXPECT_EQ(told("settle", "00:00:10"),
-            "lost outcome_unknown: settle, due at 00:00:10Z, was dispatched to web, on time, and was lost because its "
-            "executor never answered the request, nor gave a sign of it since (run 1).");
+            "lost outcome_unknown: settle, due at 00:00:10Z, was dispatched to web, on time, and was lost because no "
+            "answer to its dispatch is on record, and its executor showed no sign of it (run 1).");
 }
 
 TEST_F(WhyXxl, ARunThatAllDeclinedNeverStarted) {

@@ -51,12 +51,13 @@ TEST(Form, SaysWhatIsWrong) {
     parts += part("; name=a", "");
   }
   EXPECT_EQ(must(encoded(pairs)).size(), kFormFieldsMax);
+  parts += part("; name=a", "");
   for (const auto& [error, words] :
        Pairs{{error_message(encoded("a=100%")), "%25"},
              {error_message(encoded("%zz=1")), "%25"},
              {error_message(encoded("a=%4&b")), "%25"},
              {error_message(encoded(pairs + "a")), "limit of 10000"},
-             {error_message(multipart(parts + part("; name=a", "") + kEnd)), "limit of 10000"},
+             {error_message(multipart(parts + kEnd)), "limit of 10000"},
              {error_message(form("application/json", "{}")), "is \"application/json\"; send"},
              {error_message(read_form({.body = "a=1"})), "is missing; send"},
              {error_message(form("multipart/form-data", kEnd)), "needs a boundary"},

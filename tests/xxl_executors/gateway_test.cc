@@ -278,6 +278,9 @@ TEST_F(Reaching, SilenceExpiresItAndAHeartbeatBringsItBack) {
   a.beats = false;
   a.says["/idleBeat"] = kBusy;
   const RunId id = run();
+  pass(5min);
+  EXPECT_EQ(fate(id), "running") << "busy is a sign of life";
+  a.says["/idleBeat"] = kSilence;
   pass(60s);
   enrol("a");
   pass(89s);
@@ -334,6 +337,9 @@ TEST_F(Reaching, ATypedAddressGetsTheNewestTokenOnlyWhileItIsListed) {
   type_addresses({"b"});
   secrets["own"] = "stronger";
   typed_account = "own";
+  pass(1min);
+  EXPECT_EQ(peers["b"].heard.back().token, "shared") << "it has not been given the new one";
+  peers["b"].says["/beat"] = {R"({"code":500,"msg":"The access token is wrong."})"};
   pass(1min);
   EXPECT_EQ(peers["b"].heard.back().token, "stronger");
   EXPECT_GT(peers["a"].count("/idleBeat"), 0U);
@@ -478,6 +484,32 @@ TEST_F(Watching, AfterAnOutageItWaitsLonger) {
   EXPECT_EQ(fate(id), "running");
   pass(40s);
   EXPECT_EQ(fate(id), "lost executor_forgot");
+}
+
+TEST_F(Watching, AnUnknownRunOfWhichThereIsNoLogSoonLetsItsJobGoOn) {
+  Peer& a = enrol("a");
+  a.says = {{"/run", kSilence}, {"/log", {R"({"code":200,"content":{"toLineNum":0,"logContent":"readLog fail"}})"}}};
+  const RunId id = run("retries=2");
+  crash();
+  start();
+  pass(20s);
+  EXPECT_EQ(fate(id), "lost no_sign");
+  EXPECT_EQ(a.count("/run"), 1U);
+}
+
+TEST_F(Reaching, AGroupsOwnTokenCannotClaimAnotherAppsExecutor) {
+  enrol("a");
+  order("add-group team xxl=true");
+  secrets["own"] = "secret";
+  const auto claims_from = [&](const std::string& host) {
+    bool refused = false;
+    gateway->enrol({{{"own", state().find_group("team")->id}}, host}, {"team", "http://a/"},
+                   [&](const Admitted<>& outcome) { refused = !outcome; });
+    pass(1s);
+    return !refused;
+  };
+  EXPECT_FALSE(claims_from("10.0.0.2"));
+  EXPECT_TRUE(claims_from("10.0.0.1"));
 }
 
 TEST_F(Watching, ALongRunIsKeptUnlessItsExecutorKeepsSayingIdle) {

@@ -60,7 +60,7 @@ class Rig::FakePool final : public http::Pool {
     const auto due =
         std::ranges::find_if(flights_, [&](const Flight& next) { return next.end <= rig_.clock.steady(); });
     if (due == flights_.end()) return false;
-    const Flight flight = *due;
+    const Flight flight = std::move(*due);
     flights_.erase(due);
     if (flight.said) {
       owner_.on_reply(flight.id, flight.said->status, flight.said->body);

@@ -311,7 +311,10 @@ TEST(XxlTokens, TheSharedOneStaysHiddenAndOutOfOurOwnGroups) {
   Centre centre;
   const auto executor = centre.enrolled();
   const json::object refused = XxlExecutor(centre.url(), {.app = "default", .token = kToken}).enrol();
-  EXPECT_TRUE(string_of(refused.at("msg")).contains("--xxl"));
+  EXPECT_TRUE(string_of(refused.at("msg")).ends_with("own executors; use another appname"));
+  centre.must("POST", "groups", R"({"name":"plain"})");
+  const json::object advised = XxlExecutor(centre.url(), {.app = "plain", .token = kToken}).enrol();
+  EXPECT_TRUE(string_of(advised.at("msg")).contains("group edit plain --xxl"));
   EXPECT_EQ(http_call("GET", centre.url() + "/api/v1/jobs", kToken).status, 401);
 
   const auto ours = centre.start_executor("ours");

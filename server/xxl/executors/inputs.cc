@@ -12,6 +12,8 @@ namespace {
 constexpr std::uint32_t kCapacity = 1'000'000;
 constexpr Millis kHeartbeatGapMin{1'000};
 
+}  // namespace
+
 Text seal_message(std::string_view message) {
   if (message.empty()) return {};
   flatbuffers::FlatBufferBuilder builder;
@@ -20,8 +22,6 @@ Text seal_message(std::string_view message) {
   builder.Finish(CreateReport(builder, builder.CreateString(kept.data(), kept.size())));
   return Text::seal(retick::view(builder));
 }
-
-}  // namespace
 
 const Executor* Fleet::row_for_input(ExecutorId executor) {
   scheduler.begin_inputs();

@@ -83,6 +83,7 @@ void note_alive(Fleet& fleet, const Executor& executor);
 // Success is 0, no code is -1, and any other is kept as far as it fits.
 std::int16_t exit_code_for(std::int64_t code);
 // `message` may be any bytes.
+Text seal_message(std::string_view message);
 void submit_result(Fleet& fleet, const event::Reported& reported, std::string_view message);
 
 }  // namespace retick::xxl

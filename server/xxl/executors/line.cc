@@ -164,6 +164,7 @@ void Line::on_unreachable(std::string_view cause) {
 }
 
 void Line::finish(std::uint64_t id, const Reply& reply, std::string_view body) {
+  refuses_token_ = reply.kind == Reply::Kind::wrong_token;
   if (const auto found = std::ranges::find(sent_, id, &Parcel::request); found != sent_.end()) {
     Parcel parcel = std::move(*found);
     if (&*found != &sent_.back()) *found = std::move(sent_.back());
@@ -201,7 +202,8 @@ void Line::weigh_dispatch(Parcel& parcel, const Reply& reply) {
       return acknowledge(parcel);
     case Reply::Kind::unclear:
       if (awaits_answer(parcel.order.run, parcel.order.number)) {
-        fleet_.scheduler.submit(Event::of(event::Traced(parcel.order.run, parcel.order.job, Reason::no_answer)));
+        const event::Traced finding(parcel.order.run, parcel.order.job, Reason::no_answer);
+        fleet_.scheduler.submit(Event::of(finding, seal_message(reply.message).view()));
       }
       return health_.probe();
     case Reply::Kind::no_such_path:

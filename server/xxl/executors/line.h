@@ -35,6 +35,7 @@ class Line final : private http::Pool::Owner {
 
   // Takes up the secret of the executor's account. False if there is none, and nothing is sent then.
   bool authorise();
+  bool refuses_token() const { return refuses_token_; }
   // Forgets what it has learnt of the executor's dialect.
   void reset_dialect();
 
@@ -89,6 +90,7 @@ class Line final : private http::Pool::Owner {
   bool authorised_ = false;
   std::string secret_;
   std::string app_;
+  bool refuses_token_ = false;  // In its last reply.
   bool uses_trigger_ = false;
   int token_refusals_ = 0;  // How often a run has taken it out of use since one was accepted.
 

@@ -31,7 +31,7 @@ class Logs {
 
   struct Reading;
 
-  void locate(RunId run, std::move_only_function<void(Result<Source>)> then);
+  void locate(RunId id, std::move_only_function<void(Result<Source>)> then);
   void fetch(const Source& source, std::int64_t from_line, Gateway::LogDone done);
   void read_on(std::unique_ptr<Reading> reading);
 

@@ -115,6 +115,16 @@ Reply::Kind kind_of_status(int status) {
   return is_redirect || (status / 100 == 4 && status != 408) ? Reply::Kind::rejected : Reply::Kind::unclear;
 }
 
+const json::value& page_in(const json::value& reply) {
+  return member(reply, member(reply, "content").is_object() ? "content" : "data");
+}
+
+bool lacks_file(const json::value& page) {
+  const std::string_view text = text_in(member(page, "logContent"));
+  return (number_in(member(page, "toLineNum")) == 0 && text.starts_with("readLog fail")) ||
+         text == "No such logid logs.";
+}
+
 }  // namespace
 
 Reply read_reply(int status, std::string_view body) {
@@ -134,11 +144,11 @@ Reply read_reply(int status, std::string_view body) {
 
 Result<LogPage> read_log_page(std::string_view body, std::int64_t from_line) {
   RETICK_LET(reply, parse_json(body));
-  const json::value& page = member(reply, member(reply, "content").is_object() ? "content" : "data");
+  const json::value& page = page_in(reply);
   if (!page.is_object()) return fail("its executor serves no logs");
   const std::string_view text = text_in(member(page, "logContent"));
   std::int64_t to_line = number_in(member(page, "toLineNum"));
-  if ((to_line == 0 && text.starts_with("readLog fail")) || text == "No such logid logs.") {
+  if (lacks_file(page)) {
     return fail("its executor has no log file for it: the run has not started there, or the file was deleted");
   }
   if (from_line == 1 && to_line < 1) to_line = std::max<std::int64_t>(std::ranges::count(text, '\n'), 1);
@@ -146,6 +156,8 @@ Result<LogPage> read_log_page(std::string_view body, std::int64_t from_line) {
   if (text.empty() || to_line < from_line) return LogPage{.to_line = from_line - 1};
   return LogPage{std::string(text), std::min<std::int64_t>(to_line, INT32_MAX)};
 }
+
+bool says_no_log(std::string_view body) { return lacks_file(page_in(parse_json(body).value_or(nullptr))); }
 
 Result<std::optional<Registration>> read_registration(std::string_view body) {
   RETICK_LET(value, parse_json(body));

@@ -35,6 +35,7 @@ Reply read_reply(int status, std::string_view body);
 
 // The body of an `ok` reply to /log. It leaves `ended` to the caller, since no executor knows it.
 Result<LogPage> read_log_page(std::string_view body, std::int64_t from_line);
+bool says_no_log(std::string_view body);
 
 // None if it is not that of an executor. It leaves `names_app` to the caller.
 Result<std::optional<Registration>> read_registration(std::string_view body);

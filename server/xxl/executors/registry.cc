@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "server/commands/start_up.h"
 #include "server/commands/values.h"
 #include "server/commands/xxl_groups.h"
 
@@ -33,6 +34,21 @@ bool says_the_same(const Listing& listing, const Executor& known) {
   const bool must_return = known.presence == event::Presence::expired && (listing.rank == 0 || known.unsupported);
   return !must_return && !known.leaving && known.account == listing.account && known.rank == listing.rank &&
          known.version == listing.version;
+}
+
+// Some executors check no token, so a group's own token must not point its jobs at another app's executor. An address
+// that has passed to another host's application registers from that address.
+Admitted<> check_not_anothers(const State& state, const Sender& sender, const Registration& registration) {
+  const Result<ServerUrl> url = parse_base_url(registration.address);
+  if (!url || url->address.host == sender.host) return {};
+  for (const Group* other : xxl_groups(state)) {
+    const Executor* holder =
+        other->xxl->app != registration.app ? state.find_executor(other->id, registration.address) : nullptr;
+    if (holder != nullptr && holder->listed() && holder->peer != sender.host) {
+      return conflict("", "{} is the address of another app's executor", quote(registration.address));
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -79,10 +95,10 @@ Admitted<std::vector<GroupId>> Registry::groups_for(const Sender& sender, const 
   std::vector<const Group*> groups = xxl_groups_of_app(state, registration.app);
   const Group* namesake = state.find_group(registration.app);
   if (groups.empty() && namesake != nullptr && !namesake->xxl) {
-    return conflict("",
-                    "the group {} is for retick's own executors; use another appname, or run `retick group edit "
-                    "{} --xxl`",
-                    quote(namesake->name), namesake->name);
+    const std::string or_convert =
+        namesake->name == kDefaultGroup ? "" : fmt::format(", or run `retick group edit {} --xxl`", namesake->name);
+    return conflict("", "the group {} is for retick's own executors; use another appname{}", quote(namesake->name),
+                    or_convert);
   }
   const auto wide = std::ranges::find(sender.passes, GroupId::none, &Pass::group);
   if (groups.empty() && wide != sender.passes.end()) {
@@ -107,7 +123,8 @@ Admitted<std::vector<GroupId>> Registry::groups_for(const Sender& sender, const 
 Admitted<> Registry::enrol(const Sender& sender, const Registration& registration) {
   RETICK_LET(groups, groups_for(sender, registration, /*may_add=*/true));
   for (const GroupId group : groups) {
-    const std::string& account = pass_for(sender, fleet_.state().groups[group])->account;
+    const auto& [account, only] = *pass_for(sender, fleet_.state().groups[group]);
+    if (only != GroupId::none) RETICK_TRY(check_not_anothers(fleet_.state(), sender, registration));
     RETICK_TRY(join({group, registration.address, account, sender.host, version_of(registration)}));
   }
   return {};
@@ -158,6 +175,13 @@ void Registry::leave(ExecutorId executor, std::string_view account) {
   if (Station* station = find(executor)) station->line.give_back_unwanted();
 }
 
+// A new token must not cut off a typed executor that has not been given it yet.
+bool Registry::keeps_account(const Executor& executor) const {
+  const Station* station = find(executor.id);
+  return executor.rank != 0 && station != nullptr && !station->line.refuses_token() &&
+         fleet_.keyring.secret_of(executor.account, executor.group).has_value();
+}
+
 void Registry::follow(GroupId id) {
   fleet_.scheduler.begin_inputs();
   const Group* group = fleet_.state().groups.find(id);
@@ -174,8 +198,10 @@ void Registry::follow(GroupId id) {
   });
   std::uint16_t rank = 0;
   for (const std::string& address : xxl->addresses) {
-    RETICK_CHECK(
-        join({.group = id, .address = address, .account = account, .version = "XXL-JOB", .rank = ++rank}).has_value());
+    const Executor* known = fleet_.state().find_executor(id, address);
+    const std::string& its_account = known != nullptr && keeps_account(*known) ? known->account : account;
+    RETICK_CHECK(join({.group = id, .address = address, .account = its_account, .version = "XXL-JOB", .rank = ++rank})
+                     .has_value());
   }
   for (const ExecutorId executor : gone) leave(executor, "");
 }

@@ -33,7 +33,7 @@ class Registry {
   Admitted<> enrol(const Sender& sender, const Registration& registration);
   Admitted<> withdraw(const Sender& sender, const Registration& registration);
   // Makes the group's executors those that its app and its typed list call for.
-  void follow(GroupId group);
+  void follow(GroupId id);
   void keep_alive();
 
   Station* find(ExecutorId executor) const;
@@ -49,6 +49,7 @@ class Registry {
 
   Admitted<std::vector<GroupId>> groups_for(const Sender& sender, const Registration& registration, bool may_add);
   Admitted<> join(Listing listing);
+  bool keeps_account(const Executor& executor) const;
   void leave(ExecutorId executor, std::string_view account);
   Station* open_station(const Executor& executor);
 

@@ -89,8 +89,8 @@ void Vigil::weigh(JobId job, const Reply& reply) {
 }
 
 void Vigil::hear_busy(JobId job) {
-  // One that has left sends no heartbeats, and must not expire under a run that it is finishing.
-  if (const Executor* row = fleet_.row_for_input(executor_); row != nullptr && row->leaving) note_alive(fleet_, *row);
+  // Without heartbeats, as after it has left, it must not expire under a run that it is working on.
+  if (const Executor* row = fleet_.row_for_input(executor_)) note_alive(fleet_, *row);
   const bool has_other_cause = std::ranges::any_of(runs_there(fleet_.state(), job, executor_), [&](RunId id) {
     const auto watch = watches_.find(id);
     return watch == watches_.end() || !watch->second.idle_since;
@@ -110,10 +110,22 @@ void Vigil::hear_idle() {
     const Run* run = fleet_.state().runs.find(id);
     if (run == nullptr) continue;
     std::optional<Micros>& since = watches_[id].idle_since;
+    if (!since && run->status == Status::unknown && trusted_) ask_for_log(*run);
     if (!since) since = now;
     const Micros idle = std::min<Micros>(now - *since, fleet_.state().elapsed_now() - fleet_.state().resumed);
     if (idle >= patience_with(*run)) give_up(id, Reason::executor_forgot);
   }
+}
+
+// A run that has been there has a log. With none, no callback is coming, and the job need not wait for one.
+void Vigil::ask_for_log(const Run& run) {
+  const auto body = [id = run.id, planned = fleet_.state().triggers[run.trigger].planned] {
+    return log_request(id, planned, INT32_MAX);
+  };
+  const auto done = [this, id = run.id](const Reply& reply, std::string_view answer) {
+    if (reply.kind == Reply::Kind::ok && says_no_log(answer)) give_up(id, Reason::no_sign);
+  };
+  line_.ask({"/log", run.job, body, done});
 }
 
 Millis Vigil::patience_with(const Run& run) const {

@@ -29,6 +29,7 @@ class Vigil {
   void weigh(JobId job, const Reply& reply);
   void hear_busy(JobId job);
   void hear_idle();
+  void ask_for_log(const Run& run);
   Millis patience_with(const Run& run) const;
   void give_up(RunId id, Reason finding);
 

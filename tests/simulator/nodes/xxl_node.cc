@@ -5,6 +5,7 @@ namespace {
 
 constexpr Micros kResendInterval = 4s;
 constexpr const char* kYes = R"({"code":200})";
+constexpr const char* kNoLog = R"({"code":200,"content":{"toLineNum":0,"logContent":"readLog fail"}})";
 constexpr const char* kBusy = R"({"code":500,"msg":"it is running"})";
 
 xxl::Sender fleet_sender() { return {{{std::string(xxl::kSharedTokenAccount)}}, "host"}; }
@@ -61,6 +62,7 @@ void XxlNode::keep_registering() {
 std::string XxlNode::answer(std::string_view path, std::string_view body) {
   call_out();
   if (path == "/beat") return kYes;
+  if (path == "/log") return stage_.truth.work.contains(RunId{number_in_json(body, "logId")}) ? kYes : kNoLog;
   const JobId job{static_cast<std::uint32_t>(number_in_json(body, "jobId"))};
   const auto is_of_job = [&](const auto& entry) { return entry.second == job; };
   if (path == "/idleBeat") return std::ranges::any_of(going_, is_of_job) ? kBusy : kYes;

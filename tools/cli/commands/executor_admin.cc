@@ -21,12 +21,12 @@ Outcome<> list_executors(const Arguments& arguments) {
             text_at(executor, "version"),
             text_at(executor, "trouble")};
   };
-  const std::string hint = executor_hint(arguments, arguments.text("group", "default"));
+  const std::string hint = how_to_add_executor(arguments, client, arguments.text("group", "default"));
   return print_list(
       arguments, api_pages(client, "executors", {{"group", arguments.text("group")}}),
       {{"NAME", "GROUP", "STATE", "ACTIVE", fmt::format("LAST SEEN ({})", zone), "PEER", "VERSION", "TROUBLE"},
        row,
-       "There are no executors. Start one with: " + hint});
+       "There are no executors. " + hint});
 }
 
 Outcome<Object> order(const Arguments& arguments, std::string_view verb) {

@@ -38,17 +38,12 @@ Object group_body(const Arguments& arguments) {
   return body;
 }
 
-std::string xxl_hint(const Object& group) {
-  return fmt::format(
-      "Give its executors the appname {}, and the server's --xxl-token or one from: retick group token {}",
-      text_at(group, "app"), text_at(group, "name"));
-}
-
 Outcome<> edit_group(const Arguments& arguments) {
   const Object body = group_body(arguments);
   if (body.empty()) return misuse("", "nothing to change; give --xxl, --app, --title or --address");
   RETICK_LET(group, call_once(arguments, "PATCH", group_path(arguments), body));
-  return confirm(arguments, group, fmt::format("Saved group {}. {}", arguments.text("NAME"), xxl_hint(group)));
+  return confirm(arguments, group,
+                 fmt::format("Saved group {}. {}", arguments.text("NAME"), xxl_executor_hint(arguments, group)));
 }
 
 Outcome<> add_group(const Arguments& arguments) {
@@ -56,7 +51,8 @@ Outcome<> add_group(const Arguments& arguments) {
   Object body = group_body(arguments);
   body["name"] = name;
   RETICK_LET(group, call_once(arguments, "POST", api_path({"groups"}), body));
-  if (flag_at(group, "xxl")) return confirm(arguments, group, fmt::format("Added group {}. {}", name, xxl_hint(group)));
+  if (flag_at(group, "xxl"))
+    return confirm(arguments, group, fmt::format("Added group {}. {}", name, xxl_executor_hint(arguments, group)));
   return confirm(
       arguments, group,
       fmt::format("Added group {}. Start an executor for it with: {}", name, executor_hint(arguments, name)));

@@ -10,6 +10,9 @@ namespace retick::cli {
 
 // The shell command that starts an executor for the group.
 std::string executor_hint(const Arguments& arguments, std::string_view group);
+// These two are sentences. The second asks the server which kind of group it is.
+std::string xxl_executor_hint(const Arguments& arguments, const Object& group);
+std::string how_to_add_executor(const Arguments& arguments, Client& client, const std::string& name);
 
 // A note, if the group has no executor that would take a run.
 void note_if_no_executor(const Arguments& arguments, Client& client, const std::string& group);

@@ -28,6 +28,7 @@ std::string moment(const Arguments& arguments, Instant time) {
 void note_the_hold(const Arguments& arguments) {
   note("All jobs are held, and no slot from the missing time will be caught up. Start the server, check what ran");
   note("in that time, and then let the jobs go on with: {}", command_hint(arguments, "release"));
+  note("Tokens, users, passwords and logins are as they were then: repeat any removal or change made since.");
 }
 
 void print_contents(const Arguments& arguments, std::string_view done, const std::filesystem::path& folder,
