@@ -7,6 +7,7 @@
 #include "server/commands/http_call.h"
 #include "server/commands/limits.h"
 #include "server/commands/values.h"
+#include "server/xxl/import/decided.h"
 
 namespace retick {
 namespace {
@@ -43,10 +44,16 @@ void take_off_hold(Admission& admission, const Job& job, bool paused) {
 }  // namespace
 
 void pause_job(Admission& admission, const Job& job, bool paused) {
-  if (job.spec().awaits_release()) return take_off_hold(admission, job, paused);
-  // A job can be backfilled while it is paused, and pausing it again is how to cancel that.
-  if (job.paused == paused && (!paused || job.extras().backlog.empty())) return;
-  admission.submit([&](auto& builder) { return command::CreatePauseJob(builder, job.id, paused); });
+  // Pausing a paused job cancels its backfill, or keeps a later import from starting it.
+  const bool matters_again = paused && (!job.extras().backlog.empty() || xxl_import::is_imported(job));
+  if (job.spec().awaits_release()) {
+    take_off_hold(admission, job, paused);
+  } else if (job.paused != paused || matters_again) {
+    admission.submit([&](auto& builder) { return command::CreatePauseJob(builder, job.id, paused); });
+  } else {
+    return;
+  }
+  xxl_import::note_decision(admission, job);
 }
 
 Admitted<> remove_job(Admission& admission, const Job& job) {

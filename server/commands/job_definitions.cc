@@ -5,6 +5,7 @@
 #include "server/commands/job_control.h"
 #include "server/commands/job_saver.h"
 #include "server/commands/limits.h"
+#include "server/xxl/import/decided.h"
 
 namespace retick {
 namespace {
@@ -139,6 +140,7 @@ Admitted<> save_edit(Admission& admission, const Job& job, JobDraft& draft) {
   } else {
     saver.save(job.id, draft, same_action ? Text(job.action) : Text::seal(action.view()),
                has_new_script(draft.action, action_in(job.action)));
+    if (draft.paused != before.paused) xxl_import::note_decision(admission, job);
   }
   return {};
 }
