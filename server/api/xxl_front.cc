@@ -31,11 +31,12 @@ Result<http::Pairs> members_as_text(std::string_view body) {
 
 // Under whichever of its two names was sent.
 Admitted<std::int64_t> paging_number(const Call& call, std::string_view newer, std::string_view older,
-                                     std::size_t fallback) {
+                                     std::size_t fallback, std::int64_t cut_to) {
   const std::string_view name = field(call, newer) ? newer : older;
   RETICK_LET(value, number(call, name, static_cast<std::int64_t>(fallback)));
-  RETICK_TRY(check_range(name, value, 0, kNumberMax));
-  return value;
+  const std::int64_t cut = std::min(value, cut_to);
+  RETICK_TRY(check_range(name, cut, 0, cut_to));
+  return cut;
 }
 
 // The segments before those of the route, each of which is a known context path's.
@@ -95,9 +96,9 @@ Admitted<> reply(Call& call, const json::value& payload, http::Pairs headers) {
 
 Admitted<Paging> paging(const Call& call) {
   const Paging usual;
-  RETICK_LET(offset, paging_number(call, "offset", "start", usual.offset));
-  RETICK_LET(size, paging_number(call, "pagesize", "length", usual.size));
-  return Paging{static_cast<std::size_t>(offset), std::min(static_cast<std::size_t>(size), Paging::kSizeMax)};
+  RETICK_LET(offset, paging_number(call, "offset", "start", usual.offset, kNumberMax));
+  RETICK_LET(size, paging_number(call, "pagesize", "length", usual.size, std::int64_t{Paging::kSizeMax}));
+  return Paging{static_cast<std::size_t>(offset), static_cast<std::size_t>(size)};
 }
 
 Admitted<> reply_page(Call& call, std::vector<Shown> items, std::size_t total) {

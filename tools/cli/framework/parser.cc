@@ -51,7 +51,8 @@ std::unexpected<Failure> refuse_word(const Invocation& call, std::string_view wo
   std::vector<std::string> known;
   const bool is_option = word.starts_with('-');
   if (is_option) {
-    word = word.substr(0, word.find('='));  // The value may be a secret.
+    // The value may be a secret, also as in -pSECRET.
+    word = word.starts_with("--") ? word.substr(0, word.find('=')) : cut_utf8(word, 2);
     for (const Option* option : call.arguments.options()) {
       if (!option->positional() && !option->help.empty()) known.push_back(spelling(*option));
     }
