@@ -26,10 +26,10 @@ def database(start, tmp_path, layout):
     return database
 
 
-def run_import(server, database, *flags, status=0):
+def run_import(server, database, *flags, status=0, zone="Asia/Shanghai"):
     """Returns the totals, and each finding's code with the id of its subject."""
     url = f"mysql://reader:{urllib.parse.quote(PASSWORD, safe='')}@127.0.0.1:{database.port}/xxl_job"
-    result = server.attempt("import", "xxl-job", url, "--zone", "Asia/Shanghai", "--json", *flags)
+    result = server.attempt("import", "xxl-job", url, "--zone", zone, "--json", *flags)
     assert result.returncode == status, result.stdout + result.stderr
     *findings, totals = map(json.loads, result.stdout.splitlines())
     return totals, {(finding["code"], finding["id"]) for finding in findings}
@@ -146,3 +146,20 @@ def test_what_cannot_be_carried_over_is_named_and_the_rest_arrives(server, datab
     assert {("refused", STOPPED), ("dangling_child", 101)} <= findings
     assert totals["jobs"]["failed"] == 1
     assert jobs_by_id(server).keys() == {*GREETERS["2.4"], CHILD, GLUE}
+
+
+@pytest.mark.parametrize("layout", ["2.4"])
+def test_a_wrong_zone_stops_the_release_and_a_java_offset_mends_it(server, database):
+    noon_in_shanghai = 1893470400000
+    database.sql(f"""
+        UPDATE xxl_job.xxl_job_info SET schedule_conf = '0 0 12 * * ?', trigger_next_time = {noon_in_shanghai}
+        WHERE id = 101""")
+    totals, findings = run_import(server, database, zone="GMT-8", status=1)
+    assert ("wrong_zone", 101) in findings
+    assert totals["jobs"]["failed"] == 0
+    assert server.attempt("import", "release").returncode == 1
+
+    run_import(server, database, zone="GMT+08:00")
+    assert_has(jobs_by_id(server)[101], zone="Etc/GMT-8", state="paused")
+    server.cli("import", "release")
+    assert_has(jobs_by_id(server)[101], state="active")

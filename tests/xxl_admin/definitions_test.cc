@@ -1,4 +1,6 @@
 // Groups and jobs, without executors.
+#include "base/clock.h"
+#include "base/time_text.h"
 #include "tests/xxl_admin/centre.h"
 
 namespace retick {
@@ -285,6 +287,62 @@ TEST_F(Jobs, AnUpdateClearsWhatIsAbsentAndMovesAJob) {
   EXPECT_EQ(pick(own("settle"), {"group", "overlap"}), "other|skip");
 }
 
+TEST_F(Jobs, OfTwoNamesForAFieldTheChangedOneWins) {
+  const std::string id = add_job();
+  const auto shown = [&] { return pick(job(id), {"jobDesc", "scheduleType", "scheduleConf"}); };
+  update(id, {{"name", "second"}, {"jobCron", "0 0 3 * * ?"}});
+  EXPECT_EQ(shown(), "second|CRON|0 0 3 * * ?");
+  update(id, {{"jobDesc", "third"}, {"scheduleType", "FIX_RATE"}, {"scheduleConf", "60"}});
+  EXPECT_EQ(shown(), "third|FIX_RATE|60");
+  update(id, {{"jobCron", "0 0 4 * * ?"}});
+  update(id, {{"cron", "0 0 5 * * ?"}});
+  EXPECT_EQ(shown(), "third|CRON|0 0 5 * * ?");
+  for (const Form& both :
+       {Form{{"jobDesc", "a"}, {"name", "b"}}, Form{{"scheduleConf", "0 0 6 * * ?"}, {"jobCron", "0 0 7 * * ?"}}}) {
+    EXPECT_THAT(ops.refusal("/jobinfo/update", with(form_of(job(id)), both)), HasSubstr("two names for one thing"));
+  }
+  EXPECT_EQ(shown(), "third|CRON|0 0 5 * * ?");
+
+  const auto group = [&] { return ops.must("/jobgroup/loadById", {{"id", "1"}}); };
+  ops.must("/jobgroup/update", with(form_of(group()), {{"appName", "ledger"}, {"name", "Ledger"}}));
+  EXPECT_EQ(pick(group(), {"appname", "title"}), "ledger|Ledger");
+  EXPECT_THAT(ops.refusal("/jobgroup/update", with(form_of(group()), {{"appname", "first"}, {"appName", "second"}})),
+              HasSubstr("two names for one thing"));
+}
+
+TEST_F(Jobs, APageSizeIsRefusedWithItsRealLimit) {
+  EXPECT_THAT(ops.refusal("/jobinfo/pageList", {{"length", "-1"}}), HasSubstr("0 to 10000"));
+  EXPECT_THAT(ops.list("/jobinfo/pageList", {{"length", "20000"}}), IsEmpty());
+}
+
+TEST_F(Jobs, TimesAreInTheZoneOfTheLastImport) {
+  const auto begin_import = [&](std::string_view terms) {
+    server.must("POST", "import/xxl-job", fmt::format(R"({{"begin":{{"centre":"db:3306/xxl_job",{}}}}})", terms));
+  };
+  begin_import(R"("zone":"Europe/Berlin","dry_run":true)");
+  add_job({{"jobDesc", "before"}});
+  EXPECT_EQ(own("before").at("zone"), "UTC");
+  begin_import(R"("zone":"Asia/Shanghai")");
+  server.kill();
+  server.start();
+  const std::string id = add_job({{"scheduleType", "NONE"}});
+  update(id, {{"scheduleType", "CRON"}, {"scheduleConf", "0 0 2 1 1 ? 2099"}});
+  ops.must("/jobinfo/start", {{"id", id}});
+  EXPECT_EQ(pick(own("settle"), {"zone", "next"}), "Asia/Shanghai|2098-12-31T18:00:00Z");
+
+  const auto in_hours = [](int hours) {
+    std::string time = format_instant(wall_instant(system_clock()) + std::chrono::hours{hours}).substr(0, 19);
+    time[10] = ' ';
+    return time;
+  };
+  const std::string next = text(ops.must("/jobinfo/nextTriggerTime", {{"cron", "* * * * * ?"}}).at(0));
+  EXPECT_GT(next, in_hours(7));
+  EXPECT_LT(next, in_hours(9));
+  ops.must("/jobinfo/trigger", {{"id", id}});
+  EXPECT_EQ(ops.list("/joblog/pageList", {{"filterTime", in_hours(7) + " - " + in_hours(9)}}).size(), 1);
+  EXPECT_THAT(ops.list("/joblog/pageList", {{"filterTime", in_hours(-1) + " - " + in_hours(1)}}), IsEmpty());
+}
+
 TEST_F(Jobs, ChildrenChangeAllOrNotAtAll) {
   const std::string first = add_job({{"jobDesc", "first"}});
   const std::string second = add_job({{"jobDesc", "second"}});
@@ -412,12 +470,12 @@ TEST_F(Jobs, TheJsonApiTakesAGroupsOwnTokenForThatGroupAlone) {
   EXPECT_EQ(call("triggerJob", {{"id", 1}}).at("code"), 500);
 
   update("2", {{"childJobId", add_job()}});
-  body.erase("jobGroup");
+  body["jobGroup"] = 0;
   body["id"] = 2;
   body["author"] = "dev";
   EXPECT_EQ(call("updateJob", body).at("code"), 200);
   EXPECT_EQ(call("startJob", {{"id", 2}}).at("code"), 200);
-  EXPECT_EQ(pick(job("2"), {"author", "childJobId", "triggerStatus"}), "dev||1");
+  EXPECT_EQ(pick(job("2"), {"jobGroup", "author", "childJobId", "triggerStatus"}), "1|dev||1");
   EXPECT_EQ(call("stopJob", {{"id", 2}}).at("code"), 200);
   EXPECT_EQ(call("triggerJob", {{"id", 2}, {"executorParam", "p"}}).at("code"), 200);
   EXPECT_THAT(column(server.list("runs"), {"job", "param"}), ElementsAre("nightly|p"));

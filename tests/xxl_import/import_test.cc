@@ -131,6 +131,11 @@ class ImportTest : public ApiTest {
     EXPECT_EQ(changes(), before);
   }
 
+  void restart() {
+    server.kill();
+    server.start();
+  }
+
   std::string key(const std::string& path, std::string_view name) const {
     const json::value value = get(path)[name];
     return value.is_string() ? text_of(value) : json::serialize(value);
@@ -353,9 +358,100 @@ TEST_F(ImportTest, NamesJobsWhoseTimesWillDiffer) {
 
 TEST_F(ImportTest, NoticesAWrongZone) {
   jobs = {old_job(1, R"("trigger_next_time":1893470400000)")};  // 2030-01-01T12:00:00+08:00.
-  EXPECT_THAT(import(R"("zone":"UTC")").codes(), ElementsAre("job 1 failed wrong_zone"));
+  EXPECT_THAT(import(R"("zone":"UTC")").codes(), ElementsAre("job 1 warning wrong_zone"));
+  restart();
+  send_all(begin(R"("dry_run":true)"));
+  EXPECT_TRUE(remarks(server.cli({"import", "release"}), 1, "zone is probably wrong"));
+  EXPECT_EQ(status("j1"), "held");
   EXPECT_THAT(import().codes(), IsEmpty());
   EXPECT_EQ(key("jobs/j1", "zone"), "Asia/Shanghai");
+  restart();
+  EXPECT_TRUE(prints(server.cli({"import", "release"}), "Released 1 job."));
+}
+
+TEST_F(ImportTest, AnywayReleasesInSpiteOfTheZone) {
+  jobs = {old_job(1, R"("trigger_next_time":1893470400000)")};
+  import(R"("zone":"UTC")");
+  EXPECT_TRUE(prints(server.cli({"import", "release", "--anyway"}), "Released 1 job."));
+}
+
+TEST_F(ImportTest, AReleaseWithholdsJobsThatLackTheirLatestChange) {
+  jobs = {old_job(1), old_job(2), old_job(3)};
+  import();
+  edit("j2", R"({"param":"here"})");
+  jobs = {cron_job(1, "never"), old_job(2, R"("executor_param":"there")"), old_job(3)};
+  EXPECT_THAT(import().codes(), ElementsAre("job 1 failed refused", "job 2 failed conflict"));
+  restart();
+  const Finished first = server.cli({"import", "release"});
+  EXPECT_EQ(first.code, 1);
+  EXPECT_THAT(first.out, HasSubstr("Released 1 job."));
+  EXPECT_THAT(first.err, HasSubstr(R"(in conflict ("j1", "j2"))"));
+  EXPECT_THAT((Words{status("j1"), status("j2"), status("j3")}), ElementsAre("held", "held", "active"));
+
+  jobs[0] = old_job(1);
+  import();
+  restart();
+  EXPECT_EQ(post("import/release").at("withheld_jobs"), json::parse(R"(["j2"])"));
+  EXPECT_THAT((Words{status("j1"), status("j2")}), ElementsAre("active", "held"));
+  EXPECT_TRUE(prints(server.cli({"import", "release", "--anyway"}), "Released 1 job."));
+}
+
+TEST_F(ImportTest, NoReleaseUndoesAPauseMadeInRetick) {
+  const std::string stopped = R"("trigger_status":0)";
+  jobs = {old_job(1, stopped), old_job(2), old_job(3, stopped), old_job(4, stopped), old_job(5)};
+  import();
+  post("jobs/j1/resume");
+  post("jobs/j1/pause");
+  edit("j3", R"({"paused":false,"name":"other"})");
+  edit("other", R"({"paused":true,"name":"j3"})");
+  jobs[1]["trigger_status"] = jobs[4]["trigger_status"] = 0;
+  import();
+  post("jobs/j2/pause");
+  restart();
+  jobs[0]["trigger_status"] = jobs[2]["trigger_status"] = jobs[3]["trigger_status"] = 1;
+  EXPECT_THAT(import(R"("keep_running":true)").codes(),
+              ElementsAre("job 1 note pause_kept", "job 2 note pause_kept", "job 3 note pause_kept",
+                          "job 5 warning was_running"));
+  post("import/release");
+  EXPECT_THAT((Words{status("j1"), status("j2"), status("j3"), status("j4"), status("j5")}),
+              ElementsAre("paused", "paused", "paused", "active", "active"));
+}
+
+TEST_F(ImportTest, ASecondCutOverWarnsOfWhatTheFirstLeft) {
+  jobs = {old_job(1)};
+  import();
+  post("import/release");
+  post("groups/billing/pause");
+  jobs = {old_job(1, R"("trigger_status":0)"), old_job(2)};
+  EXPECT_THAT(import().codes(), ElementsAre("group 7 warning group_paused", "job 1 warning runs_only_here"));
+  for (const char* said : {"Released 1 job.", "No job awaits release."}) {
+    const Finished finished = server.cli({"import", "release"});
+    EXPECT_THAT(finished.out, HasSubstr(said));
+    EXPECT_THAT(finished.err, testing::AllOf(HasSubstr(R"("billing" is paused)"), HasSubstr("group resume")));
+  }
+  post("groups/billing/resume");
+  EXPECT_EQ(post("import/release").at("paused_groups"), json::array());
+}
+
+TEST_F(ImportTest, NoJobMadeHereTakesAnIdOfTheOldCentre) {
+  jobs = {old_job(28), cron_job(29, "never"), cron_job(30, "never")};
+  import(R"("last_job":30)");
+  restart();
+  EXPECT_EQ(add_job("mine").at("id"), 1031);
+  jobs = {old_job(28), old_job(29), old_job(30), old_job(31)};
+  EXPECT_THAT(import(R"("last_job":31)").codes(), IsEmpty());
+  EXPECT_THAT((Words{key("jobs/j29", "id"), key("jobs/j30", "id"), key("jobs/j31", "id")}),
+              ElementsAre("29", "30", "31"));
+  EXPECT_THAT(names("jobs"), UnorderedElementsAre("j28", "j29", "j30", "j31", "mine"));
+  EXPECT_TRUE(prints(server.cli({"audit", "--kind", "remove_job"}), "ids-below-1030-are-kept-for-imports"));
+  EXPECT_TRUE(prints(server.cli({"replay", "verify"})));
+}
+
+TEST_F(ImportTest, NamesAPlaceholderAndARepeatedChild) {
+  jobs = {old_job(1, R"("executor_param":"day={{due_date}}")"),
+          old_job(2, R"("executor_param":"{{dues}}","child_jobid":"1, 3,01,1")"), old_job(3)};
+  EXPECT_THAT(import().codes(), ElementsAre("job 1 warning placeholder", "job 2 warning repeated_child"));
+  EXPECT_EQ(key("jobs/j1", "after"), R"(["j2"])");
 }
 
 TEST_F(ImportTest, CarriesUsersOverWithTheirGroups) {
@@ -384,6 +480,8 @@ TEST_F(ImportTest, AnInterruptedImportIsMendedByRepeatingIt) {
   const std::string first = begin();
   post("import/xxl-job", piece(first, "groups", json::array(groups.begin(), groups.end())));
   post("import/xxl-job", piece(first, "jobs", json::array(jobs.begin(), jobs.begin() + 100)));
+  EXPECT_TRUE(remarks(server.cli({"import", "release"}), 1, "not finished"));
+  restart();
   EXPECT_TRUE(remarks(server.cli({"import", "release"}), 1, "not finished"));
 
   EXPECT_EQ(import().counts("jobs"), "1000 0 100 0");
@@ -419,6 +517,9 @@ TEST_F(ImportTest, TheCommandExplainsItselfAndKeepsThePasswordToItself) {
   };
   const std::string url = "mysql://reader:7351@127.0.0.1:1/xxl_job";
   expect({"xxl-job", url}, 2, "stores that zone nowhere");
+  expect({"xxl-job", url, "-p7351"}, 2, R"(has no option "-p")");
+  expect({"xxl-job", url, "--zone", "Mars"}, 2, "Mars");
+  for (const char* zone : {"GMT+05:30", "GMT+15", "GMT+"}) expect({"xxl-job", url, "--zone", zone}, 2, "whole hours");
   expect({url}, 2, "has no command");
   expect({"xxl-job", url, "--zone", "UTC", "--db-password-file", server.scratch("none")}, 2, "--db-password-file");
   for (const char* bad : {"postgres://reader:7351@127.0.0.1/xxl_job", "mysql://reader:7351@127.0.0.1",
@@ -439,6 +540,10 @@ TEST_F(ImportTest, TheCommandExplainsItselfAndKeepsThePasswordToItself) {
        "--zone", "UTC"});
   EXPECT_TRUE(remarks(finished, 1, "cannot connect to " + address + "/xxl_job"));
   EXPECT_THAT(finished.err, Not(HasSubstr("s3cret")));
+  for (const char* zone : {"GMT+8", "GMT+08:00", "GMT-0500", "GMT+10", "GMT+00:00"}) {
+    expect({"xxl-job", "mysql://a@" + address + "/xxl_job", "--zone", zone, "--datetime-zone", zone}, 1,
+           "cannot connect");
+  }
 }
 
 }  // namespace

@@ -61,13 +61,14 @@ Admitted<XxlGroup> read_group(const Call& call, const XxlGroup& before) {
     return invalid("accessToken", "cannot be set here; leave it out, and make one with: retick group token GROUP");
   }
   XxlGroup group = before;
-  const std::string app(trimmed_field(text_in(call, {"appname", "appName"})));
+  RETICK_LET(typed_app, twin_in(call, "appname", "appName", before.app));
+  const std::string app(trimmed_field(typed_app));
   if (app.empty() || app != before.app) {
     RETICK_TRY(check_label("appname", app));
     RETICK_TRY(check_length("appname", app, 4, 64));
     group.app = app;
   }
-  const std::string title = text_in(call, {"title", "name"});
+  RETICK_LET(title, twin_in(call, "title", "name", title_of(before)));
   if (title.empty() || title != title_of(before)) {
     RETICK_TRY(check_label("title", trimmed_field(title)));
     group.title = title;

@@ -12,7 +12,7 @@ Handler list_groups, load_group, save_group, update_group, delete_group;
 Handler list_jobs, list_jobs_of_group;
 
 // job_edits.cc
-Handler add_job, add_stopped_job, update_job, delete_job, save_code;
+Handler add_job, add_stopped_job, update_job, update_job_in_place, delete_job, save_code;
 
 // job_control.cc
 Handler start_job, stop_job, trigger_job, list_next_times;

@@ -72,12 +72,12 @@ Admitted<> trigger_job(Call& call) {
 
 Admitted<> list_next_times(Call& call) {
   XxlJob asked;
-  read_schedule(call, asked);
+  RETICK_TRY(read_schedule(call, nullptr, asked));
   RETICK_LET(settings, xxl_schedule_settings(asked));
   const Instant now = wall_instant(system_clock());
   JobDraft draft;
   for (JobSetting& setting : settings) RETICK_TRY(setting.key->set(draft, setting, now));
-  RETICK_LET(changes, as_field("", load_host_zone(default_zone())));
+  RETICK_LET(changes, as_field("", load_host_zone(centre_zone(call))));
   const Zone zone(std::move(changes));
   const Schedule schedule{.kind = draft.spec.schedule,
                           .cron = draft.cron.get(),
@@ -86,7 +86,7 @@ Admitted<> list_next_times(Call& call) {
                           .zone = &zone};
   json::array times;
   for (Instant time = schedule.next(now); time != kNever && times.size() < kNextTimes; time = schedule.next(time)) {
-    times.emplace_back(local_time(time));
+    times.emplace_back(local_time(time, centre_zone(call)));
   }
   return reply(call, times);
 }

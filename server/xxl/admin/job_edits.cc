@@ -12,7 +12,8 @@ namespace {
 // The fields that both a new job and an update have. `before` is null for a new job.
 Admitted<XxlJob> read_job(const Call& call, const XxlJob* before) {
   XxlJob job;
-  job.description = text_in(call, {"jobDesc", "name"});
+  RETICK_LET(description, twin_in(call, "jobDesc", "name", before != nullptr ? before->description : ""));
+  job.description = std::move(description);
   job.author = text_in(call, {"author"});
   job.alarm_email = text_in(call, {"alarmEmail"});
   if (trimmed_field(job.description).empty()) return invalid("jobDesc", "is required");
@@ -21,7 +22,8 @@ Admitted<XxlJob> read_job(const Call& call, const XxlJob* before) {
   if (trimmed_field(job.author).empty() && !keeps_author) return invalid("author", "is required");
 
   job.misfire_strategy = text_in(call, {"misfireStrategy"});
-  if (read_schedule(call, job) && job.misfire_strategy.empty()) {
+  RETICK_LET(is_bare_cron, read_schedule(call, before, job));
+  if (is_bare_cron && job.misfire_strategy.empty()) {
     job.misfire_strategy = before != nullptr ? before->misfire_strategy : xxl_word(kXxlMisfires, Misfire::skip);
   }
   job.route_strategy = text_in(call, {"executorRouteStrategy"});
@@ -54,10 +56,32 @@ Admitted<> create_job(Call& call, bool running) {
   settings.push_back(job_setting("group", group->name));
   settings.push_back(job_setting("paused", !running || job.schedule_type == kXxlNoSchedule));
   RETICK_LET(prepared, prepare_job(std::move(settings), admission.now()));
+  prepared.draft.spec.zone = centre_zone(call);
   RETICK_LET(links, plan_children(admission, name, job.children));
   RETICK_LET(ids, create_jobs(admission, std::span(&prepared, 1)));
   save_children(admission, links);
   return reply(call, json::value(std::to_string(std::to_underlying(ids.front()))));
+}
+
+Admitted<> replace_job(Call& call, bool may_move) {
+  Admission& admission = *call.admission;
+  RETICK_LET(job, job_in_id(call));
+  const XxlJob before = whole_xxl_job_of(call.state(), *job);
+  RETICK_LET(wanted, read_job(call, &before));
+  if (before.running && wanted.schedule_type == kXxlNoSchedule && before.schedule_type != kXxlNoSchedule) {
+    return conflict("scheduleType", "a running job needs a schedule; stop it first");
+  }
+  RETICK_LET(settings, xxl_changes(before, wanted));
+  if (may_move) {
+    RETICK_LET(group_number, number(call, "jobGroup", before.group));
+    RETICK_LET(group, seen_group(call, group_number));
+    settings.push_back(job_setting("group", group->name));
+  }
+
+  RETICK_LET(links, plan_children(admission, job->name(), wanted.children));
+  RETICK_TRY(edit_job(admission, *job, std::move(settings)));
+  save_children(admission, links);
+  return reply(call);
 }
 
 }  // namespace
@@ -69,24 +93,9 @@ Admitted<> add_job(Call& call) {
 
 Admitted<> add_stopped_job(Call& call) { return create_job(call, false); }
 
-Admitted<> update_job(Call& call) {
-  Admission& admission = *call.admission;
-  RETICK_LET(job, job_in_id(call));
-  const XxlJob before = whole_xxl_job_of(call.state(), *job);
-  RETICK_LET(wanted, read_job(call, &before));
-  if (before.running && wanted.schedule_type == kXxlNoSchedule && before.schedule_type != kXxlNoSchedule) {
-    return conflict("scheduleType", "a running job needs a schedule; stop it first");
-  }
-  RETICK_LET(settings, xxl_changes(before, wanted));
-  RETICK_LET(group_number, number(call, "jobGroup", before.group));
-  RETICK_LET(group, seen_group(call, group_number));
-  settings.push_back(job_setting("group", group->name));
+Admitted<> update_job(Call& call) { return replace_job(call, true); }
 
-  RETICK_LET(links, plan_children(admission, job->name(), wanted.children));
-  RETICK_TRY(edit_job(admission, *job, std::move(settings)));
-  save_children(admission, links);
-  return reply(call);
-}
+Admitted<> update_job_in_place(Call& call) { return replace_job(call, false); }
 
 Admitted<> delete_job(Call& call) {
   const State& state = call.state();

@@ -76,8 +76,8 @@ Admitted<> read_time_filter(const Call& call, GroupRuns& runs) {
   const std::size_t dash = text.find(kDash);
   if (dash == std::string_view::npos) return invalid(kName, "is written \"2026-01-01 00:00:00 - 2026-01-02 00:00:00\"");
   const Instant now = wall_instant(system_clock());
-  RETICK_LET(since, as_field(kName, parse_instant(text.substr(0, dash), default_zone(), now)));
-  RETICK_LET(until, as_field(kName, parse_instant(text.substr(dash + kDash.size()), default_zone(), now)));
+  RETICK_LET(since, as_field(kName, parse_instant(text.substr(0, dash), centre_zone(call), now)));
+  RETICK_LET(until, as_field(kName, parse_instant(text.substr(dash + kDash.size()), centre_zone(call), now)));
   runs.since = since;
   runs.until = until + Millis{999};
   return {};

@@ -1,13 +1,36 @@
 #include "server/xxl/admin/reading.h"
 
 #include "server/commands/xxl_groups.h"
+#include "server/xxl/import/desk.h"
 #include "server/xxl/jobs/children.h"
 #include "server/xxl/jobs/job.h"
 
 namespace retick::api::xxl {
+namespace {
+
+std::unexpected<Refusal> twins_differ(std::string_view name, std::string_view twin) {
+  return invalid(name, "and {} are two names for one thing, and have different new values; send only one", twin);
+}
+
+}  // namespace
 
 std::string text_in(const Call& call, std::initializer_list<std::string_view> names) {
   return std::string(field(call, names).value_or(""));
+}
+
+Admitted<std::string> twin_in(const Call& call, std::string_view name, std::string_view twin, std::string_view stored) {
+  const std::optional<std::string_view> first = field(call, name);
+  const std::string_view second = field(call, twin).value_or("");
+  if (!first) return std::string(second);
+  // Some libraries send an empty value for each name that they do not use.
+  if (second.empty() || second == stored || second == *first) return std::string(*first);
+  if (first->empty() || *first == stored) return std::string(second);
+  return twins_differ(name, twin);
+}
+
+const std::string& centre_zone(const Call& call) {
+  const std::string& imported = call.services.imports.standing().zone();
+  return imported.empty() ? default_zone() : imported;
 }
 
 Admitted<> check_length(std::string_view name, std::string_view text, std::ptrdiff_t min, std::ptrdiff_t max) {
@@ -72,13 +95,22 @@ GroupRuns runs_of(const GroupNumbers& groups) {
   return runs;
 }
 
-bool read_schedule(const Call& call, XxlJob& job) {
+Admitted<bool> read_schedule(const Call& call, const XxlJob* before, XxlJob& job) {
+  constexpr std::string_view kCron = "CRON";
   job.schedule_type = text_in(call, {"scheduleType"});
   job.schedule_conf = text_in(call, {"scheduleConf"});
-  const std::optional<std::string_view> cron = field(call, {"jobCron", "cron"});
-  if (!job.schedule_type.empty() || !cron) return false;
-  job.schedule_type = "CRON";
-  job.schedule_conf = *cron;
+  if (!field(call, {"jobCron", "cron"})) return false;
+  const std::string stored = before != nullptr && before->schedule_type == kCron ? before->schedule_conf : "";
+  RETICK_LET(cron, twin_in(call, "jobCron", "cron", stored));
+  if (!job.schedule_type.empty()) {
+    if (cron.empty() || cron == stored || cron == job.schedule_conf) return false;
+    const bool as_stored =
+        before != nullptr && before->schedule_type == job.schedule_type && before->schedule_conf == job.schedule_conf;
+    const bool left_to_cron = job.schedule_type == kCron && job.schedule_conf.empty();
+    if (!as_stored && !left_to_cron) return twins_differ("scheduleConf", "jobCron");
+  }
+  job.schedule_type = kCron;
+  job.schedule_conf = std::move(cron);
   return true;
 }
 

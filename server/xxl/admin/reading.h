@@ -18,6 +18,12 @@ namespace retick::api::xxl {
 // The first of these fields that was sent, or else empty.
 std::string text_in(const Call& call, std::initializer_list<std::string_view> names);
 
+// A field that has two names. Replies have both, so a caller may post back one changed and the other as `stored`.
+Admitted<std::string> twin_in(const Call& call, std::string_view name, std::string_view twin, std::string_view stored);
+
+// The zone of new jobs and of times without an offset: the old centre's if one was imported, and else the server's.
+const std::string& centre_zone(const Call& call);
+
 // In characters, as XXL-JOB counts.
 Admitted<> check_length(std::string_view name, std::string_view text, std::ptrdiff_t min, std::ptrdiff_t max);
 
@@ -38,6 +44,7 @@ Admitted<GroupNumbers> groups_asked(const Call& call);
 GroupRuns runs_of(const GroupNumbers& groups);
 
 // Sets the type and conf. Says whether they came as a bare cron expression, as they did before there were types.
-bool read_schedule(const Call& call, XxlJob& job);
+// `before` is null unless a job is updated.
+Admitted<bool> read_schedule(const Call& call, const XxlJob* before, XxlJob& job);
 
 }  // namespace retick::api::xxl

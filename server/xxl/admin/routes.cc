@@ -81,7 +81,7 @@ constexpr std::array kAdminRoutes{
     form_row<chart_runs>("/chartInfo", kToList),
 
     json_row<add_stopped_job>("/api/addJob", kToAddJob),
-    json_row<update_job>("/api/updateJob", kToChangeJob),
+    json_row<update_job_in_place>("/api/updateJob", kToChangeJob),
     json_row<delete_job>("/api/removeJob", kToChangeJob),
     json_row<start_job>("/api/startJob", kToChangeJob),
     json_row<stop_job>("/api/stopJob", kToChangeJob),

@@ -3,7 +3,6 @@
 #include "base/host_zones.h"
 #include "base/time_text.h"
 #include "base/utf8.h"
-#include "server/commands/job_keys.h"
 
 namespace retick::api::xxl {
 namespace {
@@ -18,8 +17,8 @@ json::value date_json(Instant time) {
   return json::value(fmt::format("{}.{:03}+00:00", to_the_second(time), to_ms(time) % 1000));
 }
 
-std::string local_time(Instant time) {
-  std::string text = to_the_second(time + host_zone_offset(default_zone(), time));
+std::string local_time(Instant time, std::string_view zone) {
+  std::string text = to_the_second(time + host_zone_offset(zone, time));
   std::ranges::replace(text, 'T', ' ');
   return text;
 }

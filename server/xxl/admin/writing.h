@@ -11,8 +11,8 @@ namespace retick::api::xxl {
 
 // "2027-01-02T03:04:05.000+00:00", or null for kNever.
 json::value date_json(Instant time);
-// "2027-01-02 03:04:05", in the server's zone.
-std::string local_time(Instant time);
+// "2027-01-02 03:04:05".
+std::string local_time(Instant time, std::string_view zone);
 
 json::value null_if_empty(std::string_view text);
 // Valid UTF-8 that an HTML page shows as the text that it is.

@@ -1,7 +1,6 @@
 #include "server/xxl/import/desk.h"
 
 #include "journal/journal.h"
-#include "server/commands/job_control.h"
 #include "server/xxl/import/import.h"
 #include "server/xxl/import/rehearsal.h"
 #include "transport/workers.h"
@@ -12,6 +11,7 @@ struct Session {
   Import import;
   std::unique_ptr<Rehearsal> rehearsal;  // Of a dry run.
   bool finishing = false;
+  bool wrong_zone = false;
 };
 
 namespace {
@@ -20,7 +20,6 @@ using api::Call;
 using Object = api::json::object;
 
 constexpr Millis kIdleMax = std::chrono::minutes{10};
-constexpr std::size_t kReleasesMax = 1'000;
 
 Object totals_json(const Totals& totals) {
   const auto by_fate = [](const Totals::ByFate& counts) {
@@ -64,6 +63,7 @@ Findings perform(Call& call, Session& session, auto work) {
   Stage stage{pretence ? *pretence : *call.admission, rehearsal != nullptr ? rehearsal->tokens() : call.services.tokens,
               call.services.users, findings};
   work(stage);
+  if (std::ranges::count(findings, kWrongZone, &Finding::code) > 0) session.wrong_zone = true;
   if (rehearsal != nullptr) rehearsal->discard_events();
   return findings;
 }
@@ -100,7 +100,8 @@ std::span<const api::Route> routes() { return kImportRoutes; }
 Desk::Desk(Loop& loop, Workers& workers, const Journal& journal)
     : workers_(workers),
       journal_(journal),
-      seats_{Seat{.idle{loop, [this] { close(seats_[0]); }}}, Seat{.idle{loop, [this] { close(seats_[1]); }}}} {}
+      seats_{Seat{.idle{loop, [this] { close(seats_[0]); }}}, Seat{.idle{loop, [this] { close(seats_[1]); }}}},
+      standing_(journal) {}
 
 void Desk::close(Seat& seat) {
   seat.id.clear();
@@ -134,7 +135,8 @@ Admitted<> Desk::begin(Call& call, Terms terms) {
       RETICK_TRY(session);
       RETICK_LET(taken, seat_of(id));
       taken->session = *session;
-      unfinished_ = unfinished_ || !taken->session->rehearsal;
+      if (!taken->session->rehearsal)
+        standing_.begin(same.services.scheduler, taken->session->import.terms().zone_name);
       return same.reply(200, api::shown({{"import", id}}));
     };
   };
@@ -175,7 +177,8 @@ Admitted<> Desk::finish(Call& call, Seat& seat) {
     if (import.finish_some(stage)) totals = import.totals();
   });
   if (totals) {
-    unfinished_ = unfinished_ && seat.session->rehearsal;
+    const auto verdict = seat.session->wrong_zone ? Standing::Verdict::wrong_zone : Standing::Verdict::sound;
+    if (!seat.session->rehearsal) standing_.end(call.services.scheduler, verdict, import.stale());
     close(seat);
   }
   return reply_with_findings(call, std::move(findings), totals);
@@ -209,31 +212,6 @@ Admitted<> Desk::post_piece(Call& call) {
   }
   RETICK_LET(finishing, fields.or_empty("finish", api::read_flag));
   return finishing ? finish(call, *seat) : misshapen();
-}
-
-Admitted<> Desk::post_release(Call& call) const {
-  RETICK_LET(fields, call.fields({"group", "anyway"}));
-  RETICK_LET(name, fields.optional("group", api::read_text));
-  RETICK_LET(anyway, fields.or_empty("anyway", api::read_flag));
-  const State& state = call.state();
-  GroupId only{};
-  if (name) {
-    RETICK_LET(group, group_named(state, *name));
-    only = group->id;
-  }
-  if (unfinished_ && !anyway) {
-    return conflict("",
-                    "an import has begun and not finished, so jobs or their children may be missing; let it finish "
-                    "or repeat it, or give --anyway");
-  }
-  std::vector<JobId> held;
-  state.jobs.for_each([&](const Job& job) {
-    if (job.removed || !job.paused || !job.spec().awaits_release()) return;
-    if (only == GroupId::none || job.spec().group() == only) held.push_back(job.id);
-  });
-  const std::size_t released = std::min(held.size(), kReleasesMax);
-  for (const JobId id : std::span(held).first(released)) pause_job(*call.admission, state.jobs[id], false);
-  return call.reply(200, api::shown({{"released", released}, {"remaining", held.size() - released}}));
 }
 
 }  // namespace retick::xxl_import

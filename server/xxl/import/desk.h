@@ -7,11 +7,8 @@
 #include <span>
 
 #include "server/api/route.h"
+#include "server/xxl/import/standing.h"
 #include "transport/timer.h"
-
-namespace retick {
-class Journal;
-}
 
 namespace retick::xxl_import {
 
@@ -24,6 +21,8 @@ class Desk {
 
   Admitted<> post_piece(api::Call& call);
   Admitted<> post_release(api::Call& call) const;
+
+  const Standing& standing() const { return standing_; }
 
  private:
   struct Seat {
@@ -43,7 +42,7 @@ class Desk {
   Workers& workers_;
   const Journal& journal_;
   std::array<Seat, 2> seats_;  // By Terms::dry_run.
-  bool unfinished_ = false;    // Jobs were changed, and their links may be missing.
+  Standing standing_;
 };
 
 std::span<const api::Route> routes();

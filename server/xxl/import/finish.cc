@@ -84,6 +84,7 @@ void Import::link(Stage& stage, const JobLinks& links) {
     } else if (*merged == Merge::take && fate == Fate::unchanged) {
       fate = Fate::updated;
     }
+    if (fate == Fate::failed) stale_.insert(job->id);
     totals_.held += job->spec().awaits_release() ? 1 : 0;
     totals_.active += job->paused ? 0 : 1;
   }

@@ -122,6 +122,10 @@ Fate Import::carry_group(Stage& stage, const GroupRow& row, Reporter& report) {
   }
   groups_[xxl.number] = record.group;
   remark_on_group(row, report);
+  if (state.groups[record.group].paused) {
+    report.add(Level::warning, "group_paused",
+               "it is paused in retick, so none of its jobs fires, released or not, until `retick group resume`");
+  }
 
   if (const Admitted<Digest> token = carry_token(stage, record.group, row.token, record.token)) {
     record.token = *token;

@@ -59,6 +59,8 @@ class Import {
   // Does a bounded part of what remains. True once nothing does.
   bool finish_some(Stage& stage);
   const Totals& totals() const { return totals_; }
+  // The jobs here whose latest change in the old centre was not taken.
+  const std::set<JobId>& stale() const { return stale_; }
 
  private:
   enum class Merge { same, take, keep, conflict };
@@ -80,6 +82,7 @@ class Import {
   Admitted<GroupId> place_group(Stage& stage, const XxlGroup& xxl, Reporter& report) const;
 
   // jobs.cc
+  Admitted<> reserve_ids(Stage& stage);
   Fate carry_job(Stage& stage, JobRow& row, Reporter& report);
   Admitted<> create_job(Stage& stage, JobRow& row);
   Admitted<Merge> update_job(Stage& stage, const Job& job, JobRow& row, Reporter& report);
@@ -99,6 +102,7 @@ class Import {
   Terms terms_;
   Ledger ledger_;
   Totals totals_;
+  std::set<JobId> stale_;
 
   std::map<std::int64_t, GroupId> groups_;  // By id in the old centre; none if it was not carried over.
   std::map<std::uint32_t, Fate> job_fates_;

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "schemas/flat.h"
+#include "server/commands/job_control.h"
 #include "server/commands/job_definitions.h"
 #include "server/commands/limits.h"
 #include "server/xxl/import/import.h"
@@ -10,7 +11,8 @@
 namespace retick::xxl_import {
 namespace {
 
-// A job that cannot keep its id gets one this far past the old centre's last, which may still be making jobs.
+// A job that is made here, or cannot keep its id, gets one this far past the old centre's last, which may still be
+// making jobs.
 constexpr std::uint64_t kIdHeadroom = 1'000;
 
 // Of all but the name, parents, state and phase, which each have a rule of their own.
@@ -73,6 +75,24 @@ bool has_slots(const JobRow& row) { return row.running && row.draft->spec.schedu
 
 }  // namespace
 
+// A new job takes the id after the highest that was ever saved, so a job that is removed at once moves that point.
+Admitted<> Import::reserve_ids(Stage& stage) {
+  const State& state = stage.state();
+  const JobId last_before = state.last_job;
+  if (last_before >= JobId{terms_.last_job} || terms_.last_job + kIdHeadroom >= kJobIdMax) return {};
+  const auto id = static_cast<JobId>(terms_.last_job + kIdHeadroom);
+  const std::string name = free_job_name(fmt::format("ids-below-{}-are-kept-for-imports", std::to_underlying(id)), id,
+                                         [&](std::string_view taken) { return state.find_job(taken) != nullptr; });
+  JobSettings settings;
+  settings.push_back(job_setting("name", name));
+  settings.push_back(job_setting("handler", std::string("none")));
+  RETICK_LET(marker, prepare_job(std::move(settings), stage.admission.now()));
+  marker.id = id;
+  RETICK_TRY(create_jobs(stage.admission, std::span(&marker, 1)));
+  ledger_.use(stage.admission, id, last_before);
+  return remove_job(stage.admission, state.jobs[id]);
+}
+
 Admitted<> Import::create_job(Stage& stage, JobRow& row) {
   const State& state = stage.state();
   const JobId last_before = state.last_job;
@@ -132,17 +152,26 @@ void Import::set_mark(Stage& stage, const Job& job, Mark mark) {
 // Whoever has paused or resumed the job in retick has decided for it.
 void Import::update_mark(Stage& stage, const Job& job, const JobRow& row, Reporter& report) {
   if (!job.paused) {
-    if (row.running) report.add(Level::note, "runs_in_both", "it runs in retick, and in the old centre if that is up");
+    if (row.running) {
+      report.add(Level::note, "runs_in_both", "it runs in retick, and in the old centre if that is up");
+    } else if (job.spec().schedule() != ScheduleKind::none) {
+      report.add(Level::warning, "runs_only_here",
+                 "it is stopped in the old centre, but active in retick, and an import pauses no job; to stop it here "
+                 "too, use `retick job pause`");
+    }
     return;
   }
   const Mark mark = ledger_.jobs().at(row.subject.id).mark;
   const bool held = job.spec().awaits_release();
-  if (!held && mark == Mark::given) {
-    if (row.running) report.add(Level::note, "pause_kept", "it was paused in retick, and a release leaves it so");
+  const bool kept_running = mark != Mark::never && terms_.keep_running;
+  if (!held && (mark == Mark::given || ledger_.is_decided(job.id))) {
+    if (row.running || kept_running) {
+      report.add(Level::note, "pause_kept", "it was paused in retick, and a release leaves it so");
+    }
     return;
   }
   // If nothing at all is running, the jobs were stopped for the cut-over, and not each for its own sake.
-  const bool was_running = (held && terms_.none_running) || (mark != Mark::never && terms_.keep_running);
+  const bool was_running = (held && terms_.none_running) || kept_running;
   const bool wanted = (row.running || was_running) && job.spec().schedule() != ScheduleKind::none;
   if (wanted != held) set_mark(stage, job, wanted ? Mark::given : Mark::withdrawn);
   if (wanted && !row.running) {
@@ -200,6 +229,9 @@ void Import::take(Stage& stage, JobRow& row) {
   Reporter report(stage.findings, row.subject);
   if (row.subject.id == 0 || !children_.emplace(row.subject.id, std::move(row.children)).second) {
     return count(totals_.jobs, report.fail("refused", std::string(kBadId)));
+  }
+  if (const Admitted<> reserved = reserve_ids(stage); !reserved) {
+    report.fail("refused", "its id cannot be kept from jobs that are made in retick: " + reserved.error().text());
   }
   job_fates_[row.subject.id] = carry_job(stage, row, report);
 }

@@ -50,6 +50,7 @@ Ledger::Ledger(const std::map<std::string, std::string>& records, const StateCut
     }
     if (kind == "group") groups_[id] = {take<GroupId>(rest), take<Digest>(rest), take<Digest>(rest)};
     if (kind == "user") users_[id] = value;
+    if (kind == "decided") decided_.insert(JobId{id});
     if (kind == "unused") unused_[id] = take<std::uint32_t>(rest);
   }
   // A salvage may have kept a job and lost its record.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -47,6 +48,8 @@ class Ledger {
   const std::map<std::uint32_t, JobRecord>& jobs() const { return jobs_; }
   const std::map<std::uint32_t, GroupRecord>& groups() const { return groups_; }
   const std::map<std::uint32_t, std::string>& users() const { return users_; }  // Their names.
+  // Whether anyone has paused or resumed the job in retick.
+  bool is_decided(JobId job) const { return decided_.contains(job); }
 
   void put_centre(Admission& admission, const std::string& centre);
   void put(Admission& admission, std::uint32_t id, const JobRecord& record);
@@ -67,6 +70,7 @@ class Ledger {
   std::map<std::uint32_t, GroupRecord> groups_;
   std::map<std::uint32_t, std::string> users_;
   std::map<std::uint32_t, std::uint32_t> unused_;  // The first id of each range, by its last.
+  std::set<JobId> decided_;
 };
 
 }  // namespace retick::xxl_import

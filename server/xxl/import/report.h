@@ -30,6 +30,9 @@ struct Finding {
   std::string message;  // It does not name the subject, so that findings with one message can be shown together.
 };
 
+// The code of the one warning that stops a release.
+inline constexpr std::string_view kWrongZone = "wrong_zone";
+
 using Findings = std::vector<Finding>;
 
 // Takes the findings on one subject.

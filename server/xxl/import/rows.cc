@@ -1,10 +1,13 @@
 #include "server/xxl/import/rows.h"
 
 #include <charconv>
+#include <map>
 
 #include "base/time_text.h"
 #include "base/utf8.h"
 #include "engine/limits.h"
+#include "engine/schedule/cron_field.h"
+#include "schemas/placeholders.h"
 #include "server/commands/limits.h"
 #include "server/commands/values.h"
 #include "server/xxl/import/piece.h"
@@ -143,13 +146,20 @@ Admitted<> read_history(const json::value& list, XxlJob job, const Terms& terms,
 }
 
 void read_children(std::string_view list, JobRow& job) {
+  Reporter report(job.findings, job.subject);
   for (const std::string& entry : split_field(list)) {
-    if (const std::uint32_t id = listed_id(entry); id != 0) {
-      job.children.push_back(id);
-    } else {
-      Reporter(job.findings, job.subject)
-          .add(Level::warning, "dangling_child",
+    if (listed_id(entry) != 0) continue;
+    report.add(Level::warning, "dangling_child",
                fmt::format("its child {} is no job id, and is dropped", quote(entry)));
+  }
+  std::map<std::uint32_t, std::size_t> times;
+  for (const std::string_view entry : split_cron(list, ",")) {
+    const std::uint32_t id = listed_id(trimmed_field(entry));
+    const std::size_t seen = id != 0 ? ++times[id] : 0;
+    if (seen == 1) job.children.push_back(id);
+    if (seen == 2) {
+      report.add(Level::warning, "repeated_child",
+                 fmt::format("its child {} is listed more than once, and now runs only once after it", id));
     }
   }
 }
@@ -158,9 +168,9 @@ void remark_on_timing(const Terms& terms, Instant now, const JobRow& job, Report
   const ZonedCron cron{job.draft->spec.cron, *job.draft->cron, *terms.zone};
   const Instant next = instant(job.next_ms);
   if (job.next_ms != 0 && !matches_clock(cron, next)) {
-    report.fail("wrong_zone", fmt::format("the old centre fires it next at {}, which {} does not match in {}",
-                                          format_instant(next, terms.zone->offset_at(next)), quote(cron.expression),
-                                          terms.zone_name));
+    report.add(Level::warning, kWrongZone,
+               fmt::format("the old centre fires it next at {}, which {} does not match in {}",
+                           format_instant(next, terms.zone->offset_at(next)), quote(cron.expression), terms.zone_name));
   }
   compare_firing_times(cron, now, report);
 }
@@ -171,6 +181,11 @@ void remark_on(const Terms& terms, Instant now, JobRow& job) {
   if (job.draft->spec.route == Route::broadcast && !job.children.empty()) {
     report.add(Level::warning, "broadcast_parent",
                "its children now run once, when all its shards have succeeded, and not once for each shard");
+  }
+  if (const std::string& param = job.draft->action.param; expand_placeholders(param, now, {}) != param) {
+    report.add(Level::warning, "placeholder",
+               "its parameter holds {{due}}, {{due_utc}}, {{due_ms}} or {{due_date}}, which XXL-JOB sends as it is, "
+               "and retick replaces with the run's time");
   }
   if (!trimmed_field(job.draft->action.alarm_email).empty()) {
     report.add(Level::note, "alarm_email", "its alarm e-mail is kept, but retick sends none yet");

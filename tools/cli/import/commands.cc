@@ -3,6 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstdio>
 #include <iostream>
 #include <thread>
@@ -94,11 +95,27 @@ Outcome<Object> upload_all(OldCentre& centre, Upload& upload) {
   return upload.finish();
 }
 
+// Takes Java's fixed offsets too: its GMT+8, GMT+0800 and GMT+08:00 are IANA's Etc/GMT-8.
+Result<std::string> iana_zone(const std::string& name) {
+  if (!name.starts_with("GMT+") && !name.starts_with("GMT-")) {
+    RETICK_TRY(check_zone_name(name));
+    return name;
+  }
+  std::string_view offset = std::string_view(name).substr(4);
+  if (offset.size() > 2 && offset.ends_with("00")) offset.remove_suffix(offset.ends_with(":00") ? 3 : 2);
+  unsigned hours = 0;
+  const auto [end, error] = std::from_chars(offset.begin(), offset.end(), hours);
+  std::string fixed = fmt::format("Etc/GMT{}{}", name[3] == '+' ? '-' : '+', hours);
+  if (error == std::errc{} && end == offset.end() && check_zone_name(fixed)) return fixed;
+  return fail("{} is no offset of whole hours from GMT-12 to GMT+14; name a place instead, as in Asia/Kolkata",
+              quote(name));
+}
+
 Outcome<std::string> cron_zone(const Arguments& arguments) {
   constexpr std::string_view kWhy =
       "XXL-JOB reads cron expressions in the time zone of its JVM and stores that zone nowhere, and a wrong one would "
       "move jobs by hours";
-  if (arguments.has("zone")) return arguments.text("zone");
+  if (arguments.has("zone")) return as_option("zone", iana_zone(arguments.text("zone")));
   if (isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0) {
     note("{}.", kWhy);
     const auto ask = [](std::string& answer) {
@@ -106,8 +123,8 @@ Outcome<std::string> cron_zone(const Arguments& arguments) {
       return std::getline(std::cin, answer) && !answer.empty();
     };
     for (std::string answer; ask(answer);) {
-      const Result<> known = check_zone_name(answer);
-      if (known) return answer;
+      const Result<std::string> known = iana_zone(answer);
+      if (known) return *known;
       note("{}", known.error().message);
     }
   }
@@ -115,14 +132,14 @@ Outcome<std::string> cron_zone(const Arguments& arguments) {
 }
 
 Outcome<Zone> datetime_zone(const Arguments& arguments, std::string_view in_url, const std::string& cron) {
-  std::string name(in_url.empty() || in_url == "LOCAL" ? cron : in_url);
-  // Java's GMT+8 is IANA's Etc/GMT-8.
-  if (name.starts_with("GMT+") || name.starts_with("GMT-")) {
-    name = fmt::format("Etc/GMT{}{}", name[3] == '+' ? '-' : '+', name.substr(4));
+  const std::string usual(in_url.empty() || in_url == "LOCAL" ? cron : in_url);
+  Result<std::string> known = iana_zone(arguments.text("datetime-zone", usual));
+  if (!known && !arguments.has("datetime-zone")) {
+    return misuse("datetime-zone", "is needed, since the URL's zone {} is no IANA name", quote(in_url));
   }
-  auto changes = load_host_zone(arguments.text("datetime-zone", name));
-  if (!changes) return misuse("datetime-zone", "is needed, since the URL's zone {} is no IANA name", quote(in_url));
-  return Zone(std::move(*changes));
+  RETICK_LET(name, as_option("datetime-zone", std::move(known)));
+  RETICK_LET(changes, as_option("datetime-zone", load_host_zone(name)));
+  return Zone(std::move(changes));
 }
 
 Object terms_of(const Arguments& arguments, const DatabaseAddress& address, const std::string& zone,
@@ -158,22 +175,45 @@ Outcome<> import_xxl_job(const Arguments& arguments) {
               arguments.flag("dry-run") ? "Nothing was changed" : "The import is incomplete: repeat it to finish it");
 }
 
+// `last` is the server's last answer.
+Outcome<> report_release(const Arguments& arguments, std::uint64_t released, const Object& last) {
+  const std::uint64_t withheld = number_at(last, "withheld");
+  Object result{{"released", released}};
+  if (withheld > 0) result["withheld"] = withheld;
+  if (!list_at(last, "paused_groups").empty()) result["paused_groups"] = last.at("paused_groups");
+  RETICK_TRY(confirm(
+      arguments, result,
+      released + withheld == 0 ? "No job awaits release." : fmt::format("Released {}.", count_of(released, "job"))));
+  if (!arguments.json()) {
+    for (const json::value& group : list_at(last, "paused_groups")) {
+      note("The group {} is paused, so none of its jobs fires until: {}", quote(group.as_string()),
+           command_hint(arguments, "group resume GROUP"));
+    }
+  }
+  if (withheld == 0) return {};
+  std::string names;
+  for (const json::value& job : list_at(last, "withheld_jobs"))
+    names += (names.empty() ? "" : ", ") + quote(job.as_string());
+  return fail(
+      "not released: {} whose latest change in the old centre was refused or is in conflict ({}{}); mend that and "
+      "import again, or give --anyway",
+      count_of(withheld, "job"), names, withheld > list_at(last, "withheld_jobs").size() ? ", ..." : "");
+}
+
 Outcome<> release_imported(const Arguments& arguments) {
   RETICK_LET(client, Client::open(arguments));
   Object body;
   body["anyway"] = arguments.flag("anyway");
   if (arguments.has("group")) body["group"] = arguments.text("group");
   std::uint64_t released = 0;
-  for (bool more = true; more;) {
+  while (true) {
     const Outcome<Object> answer = post_patiently(client, "release", body);
     if (!answer && released > 0)
       note("Released {} so far; repeat the command for the rest.", count_of(released, "job"));
     RETICK_TRY(answer);
     released += number_at(*answer, "released");
-    more = number_at(*answer, "remaining") > 0;
+    if (number_at(*answer, "remaining") == 0) return report_release(arguments, released, *answer);
   }
-  return confirm(arguments, {{"released", released}},
-                 released == 0 ? "No job awaits release." : fmt::format("Released {}.", count_of(released, "job")));
 }
 
 Command xxl_job_command() {
@@ -187,11 +227,12 @@ Command xxl_job_command() {
           "retick import xxl-job mysql://reader@db:3306/xxl_job --zone Asia/Shanghai --dry-run\n"
           "retick import xxl-job mysql://reader@db:3306/xxl_job --zone Asia/Shanghai --db-password-file pw",
       .options = {required_argument("URL", "mysql://USER@HOST:PORT/DATABASE, or the centre's jdbc:mysql://... URL"),
-                  {.name = "zone", .value = "ZONE", .help = "The zone of the old centre's JVM", .type = Type::zone},
+                  {.name = "zone",
+                   .value = "ZONE",
+                   .help = "The zone of the old centre's JVM, such as Asia/Shanghai or GMT+8"},
                   {.name = "datetime-zone",
                    .value = "ZONE",
-                   .help = "That of its database connection (default: the URL's serverTimezone, else --zone)",
-                   .type = Type::zone},
+                   .help = "That of its database connection (default: the URL's serverTimezone, else --zone)"},
                   {.name = "dry-run", .help = "Report, and change nothing", .type = Type::flag},
                   {.name = "overwrite",
                    .help = "Undo edits and removals made in retick since the last import",
@@ -214,20 +255,22 @@ Command xxl_job_command() {
 }  // namespace
 
 Command import_command() {
-  return {.name = "import",
-          .summary = "Take over the jobs of another scheduler",
-          .examples =
-              "retick import xxl-job mysql://reader@db:3306/xxl_job --zone Asia/Shanghai\n"
-              "retick import release",
-          .commands = {
-              xxl_job_command(),
-              {.name = "release",
-               .summary = "Start the imported jobs that were running",
-               .details = "Stop the old scheduler first. Slots from before the release are not caught up.",
-               .examples = "retick import release\nretick import release --group billing",
-               .options = {{.name = "group", .value = "GROUP", .help = "Only those of this group"},
-                           {.name = "anyway", .help = "Even if the last import did not finish", .type = Type::flag}},
-               .run = release_imported}}};
+  return {
+      .name = "import",
+      .summary = "Take over the jobs of another scheduler",
+      .examples =
+          "retick import xxl-job mysql://reader@db:3306/xxl_job --zone Asia/Shanghai\n"
+          "retick import release",
+      .commands = {xxl_job_command(),
+                   {.name = "release",
+                    .summary = "Start the imported jobs that were running",
+                    .details = "Stop the old scheduler first. Slots from before the release are not caught up.",
+                    .examples = "retick import release\nretick import release --group billing",
+                    .options = {{.name = "group", .value = "GROUP", .help = "Only those of this group"},
+                                {.name = "anyway",
+                                 .help = "Even after an import that was cut off, had a wrong zone, or failed for a job",
+                                 .type = Type::flag}},
+                    .run = release_imported}}};
 }
 
 }  // namespace retick::cli
