@@ -91,6 +91,7 @@ void Scheduler::submit(const Event& input) {
   if (ended_) return;
   begin_inputs();
   if (!open_.opened) open_.opened = clock_.steady();
+  if (input.kind == event::Kind::command) last_command_ = state().seq + 1;
   engine_.step(input);
 }
 

@@ -43,6 +43,8 @@ class Scheduler {
   // May be ahead of the disk: show what is read here only through when_durable().
   const State& state() const { return engine_.state(); }
   const Engine& engine() const { return engine_; }
+  // The last that this process has submitted.
+  Seq last_command() const { return last_command_; }
 
   // Brings the engine's time up to date and returns it. Call it before checking a command against state(): nothing
   // then changes until the command is submitted.
@@ -116,6 +118,7 @@ class Scheduler {
   std::uint64_t durable_bytes_ = 0;
 
   Micros awake_;  // When the process was last known to run, by the steady clock.
+  Seq last_command_ = 0;
   bool ticked_this_turn_ = false;
   Reason silence_;  // Why there has been no tick, if the server knows.
   bool ended_ = false;

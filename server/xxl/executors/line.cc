@@ -19,6 +19,13 @@ bool is_unanswered(const Run* run, Seq number) {
   return run != nullptr && run->unanswered() && run->dispatch == number;
 }
 
+// The system call for one request is time enough to fetch what the next one reads.
+void prefetch(const State& state, const DispatchOrder& order) {
+  __builtin_prefetch(state.runs.find(order.run));
+  __builtin_prefetch(order.spec.data());
+  __builtin_prefetch(order.spec.data() + 64);
+}
+
 }  // namespace
 
 Line::Line(Fleet& fleet, ExecutorId executor, const ServerUrl& url, Health& health)
@@ -58,8 +65,10 @@ bool Line::stays(const Parcel& parcel, Micros now) {
   const State& state = fleet_.state();
   const Run* run = state.runs.find(parcel.order.run);
   if (!is_unanswered(run, parcel.order.number)) return false;
-  const bool is_wanted = authorised_ && run->stop == Reason::none && state.executors[executor_].reachable() &&
-                         !is_unwanted(state, parcel.order);
+  // Only a command can have paused its job since, and most dispatches are spared the look at three more rows.
+  const bool is_cancelled = fleet_.scheduler.last_command() > parcel.order.number && is_unwanted(state, parcel.order);
+  const bool is_wanted =
+      authorised_ && run->stop == Reason::none && state.executors[executor_].reachable() && !is_cancelled;
   if (is_wanted && now <= parcel.deadline) return true;
   report_unsent(fleet_.scheduler, parcel.order, Reason::not_received);
   return false;
@@ -112,6 +121,7 @@ std::optional<http::Post> Line::take() {
       busy_jobs_.push_back(next->order.job);
       sent_.push_back(std::move(*next));
       queue_.erase(next);
+      if (!queue_.empty()) prefetch(fleet_.state(), queue_.front().order);
       return write(sent_.back(), now);
     }
   }
