@@ -146,7 +146,7 @@ Admitted<> Desk::begin(Call& call, Terms terms) {
   return {};
 }
 
-Admitted<> Desk::take_rows(Call& call, const std::string& id, auto read) {
+Admitted<> Desk::take_rows(Call& call, const std::string& id, const auto& read) {
   return call.prepare_on(workers_, [this, id, read](Call&) -> Call::Step {
     return [this, id, rows = read()](Call& same) mutable -> Admitted<> {
       RETICK_TRY(rows);

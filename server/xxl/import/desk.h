@@ -36,7 +36,7 @@ class Desk {
   void close(Seat& seat);
 
   // `read()` gives the rows, on a worker.
-  Admitted<> take_rows(api::Call& call, const std::string& id, auto read);
+  Admitted<> take_rows(api::Call& call, const std::string& id, const auto& read);
   Admitted<> finish(api::Call& call, Seat& seat);
 
   Workers& workers_;
