@@ -10,6 +10,7 @@ export TMPDIR=$build/bench-data
 mkdir -p "$TMPDIR"
 
 plot() { gnuplot -c "$here/plot.gnuplot" "$@"; }
+wide() { PYTHONPATH=$here python3 -B -m wide "$build/retick" "$@"; }
 
 all_loads() {
   local curves=$TMPDIR/curves load=$build/load_bench
@@ -25,7 +26,7 @@ all_loads() {
   "$load" --jobs 100000 --seconds 20 --idle
   "$load" --rate 1 --executors 2000 --seconds 10 --broadcast
   "$load" --rate 30000 --executors 8 --seconds 10 --burst --xxl
-  "$load" --rate 120000 --executors 8 --seconds 10 --burst --xxl
+  "$load" --rate 90000 --executors 8 --seconds 10 --burst --xxl
   plot "$curves"/* >"$build/lateness.svg"
   printf '\nThe plot of lateness is %s\n' "$build/lateness.svg"
 }
@@ -35,10 +36,11 @@ case ${1-} in
   load) if (($# > 1)); then exec "$build/load_bench" "${@:2}"; else all_loads; fi ;;
   plot) plot "${@:2}" ;;
   history) exec "$here/history/run.sh" "$build" "${@:2}" ;;
-  wide) PYTHONPATH=$here exec python3 -B -m wide "$build/retick" "${@:2}" ;;
+  wide) wide "${@:2}" ;;
   '')
     "$build/micro_bench"
     all_loads
+    wide
     ;;
   *)
     echo "usage: ./dev bench [micro [FLAG...] | load [--help | FLAG...] | plot CURVE... | history [TEXT] | wide [TEXT]]" >&2

@@ -9,6 +9,7 @@ build_packages=(
 )
 test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev)
 test_programs=(python3 nodejs php-cli openssl)
+bench_programs=(gnuplot-nox openssl python3)
 lint_programs=(clang-format-19 clang-tidy-19 clang-tools-19 shellcheck)
 toolchains=(ca-certificates python3 python3-venv openjdk-17-jdk-headless maven golang-go)
 # MariaDB's core packages have its programs without its service.
