@@ -128,7 +128,8 @@ class Rights : public ApiTest {
     for (const Role role : {Role::viewer, Role::operate, Role::admin}) {
       for (const std::string group : {"", ":billing", ":other"}) {
         const std::string name = fmt::format("{}{}", role_name(role), group);
-        Asker asker{bearer + token("t-" + name, {json::string(name)}),
+        const std::string secret = token("t-" + name, {json::string(name)});
+        Asker asker{bearer + secret,
                     {Front::api},
                     group != ":other" ? role : Role::none,
                     group.empty() ? role : Role::none,
