@@ -36,8 +36,11 @@ void XxlNode::perish() {
   stage_.timeline.after(stage_.a_while() + 100ms, [this] { start(); });
 }
 
+// A job's runs go one at a time, so a quick job could never work off its backlog over a network that stays slow.
+Micros XxlNode::latency() { return stage_.chance.up_to(stage_.stormy() ? stage_.mix.latency : 3ms); }
+
 std::optional<Micros> XxlNode::passage() {
-  const Micros usual = stage_.chance.up_to(stage_.mix.latency);
+  const Micros usual = latency();
   if (!is_cut_off()) return usual;
   return stage_.chance.one_in(2) ? std::optional(cut_off_until_ - stage_.now() + usual) : std::nullopt;
 }

@@ -19,6 +19,7 @@ class XxlNode final : public Process {
   void partition(Micros time) { cut_off_until_ = stage_.now() + time; }
 
   bool is_cut_off() const { return stage_.now() < cut_off_until_; }
+  Micros latency();
   // How long a message to or from it takes. None if it never arrives.
   std::optional<Micros> passage();
   std::string answer(std::string_view path, std::string_view body);

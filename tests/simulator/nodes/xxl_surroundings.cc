@@ -27,8 +27,7 @@ class XxlSurroundings::Connections final : public http::Pool {
     if (!in_flight_.empty() || stage_.chance.one_in(4)) return write_all();
     dialling_ = true;
     const bool is_silent = node_.is_cut_off() || node_.lost_power();
-    server_.after(is_silent ? limits_.connect_timeout : stage_.chance.up_to(stage_.mix.latency),
-                  unless_gone([this, is_silent] {
+    server_.after(is_silent ? limits_.connect_timeout : node_.latency(), unless_gone([this, is_silent] {
                     dialling_ = false;
                     if (!is_silent && node_.alive()) return write_all();
                     owner_.on_unreachable(is_silent ? "timed out" : "refused");
